@@ -1,0 +1,239 @@
+package table
+
+import (
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/schema"
+)
+
+// A row group is cut at either bound, which caps the memory that a Writer holds.
+const (
+	groupValues = 1 << 19
+	groupBytes  = 8 << 20
+)
+
+// Writer writes a table's rows as one Snappy Parquet file. Give each row's
+// values in column order, then call EndRow. The first error sticks, and Err
+// and Close report it.
+type Writer struct {
+	table   Table
+	out     *countingWriter
+	file    *file.Writer
+	columns []columnBuffer
+	next    int // the column that takes the next value
+	rows    int64
+	pending int // rows not yet in a row group
+	bytes   int // of text among them
+	tooLong *Column
+	err     error
+}
+
+// NewWriter starts a Parquet file on out, which it does not close.
+func NewWriter(t Table, out io.Writer) *Writer {
+	w := &Writer{table: t, out: &countingWriter{w: out}, columns: make([]columnBuffer, len(t.Columns))}
+	fields := make(schema.FieldList, len(t.Columns))
+	for i, c := range t.Columns {
+		fields[i] = parquetField(c)
+	}
+	root := schema.MustGroup(schema.NewGroupNode("schema", parquet.Repetitions.Required, fields, -1))
+	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy), parquet.WithStats(false))
+	w.file, w.err = file.NewParquetWriterWithError(w.out, root, file.WithWriterProps(properties))
+	return w
+}
+
+func parquetField(c Column) schema.Node {
+	var logical schema.LogicalType = schema.NoLogicalType{}
+	physical := parquet.Types.Int64
+	switch c.Type {
+	case BigInt:
+	case Bool:
+		physical = parquet.Types.Boolean
+	case Timestamp:
+		logical = schema.NewTimestampLogicalType(false, schema.TimeUnitMicros)
+	case Text:
+		logical, physical = schema.StringLogicalType{}, parquet.Types.ByteArray
+	}
+	return schema.MustPrimitive(schema.NewPrimitiveNodeLogical(c.Name, parquet.Repetitions.Optional, logical, physical, -1, -1))
+}
+
+func (w *Writer) column(filled int16) *columnBuffer {
+	c := &w.columns[w.next]
+	c.levels = append(c.levels, filled)
+	c.filled += int64(filled)
+	w.next++
+	return c
+}
+
+// Null adds a NULL.
+func (w *Writer) Null() *Writer {
+	w.column(0)
+	return w
+}
+
+// Int adds a value to a BigInt column.
+func (w *Writer) Int(v int64) *Writer {
+	c := w.column(1)
+	c.ints = append(c.ints, v)
+	return w
+}
+
+// IntOrNull adds v, or NULL if it is zero.
+func (w *Writer) IntOrNull(v int64) *Writer {
+	if v == 0 {
+		return w.Null()
+	}
+	return w.Int(v)
+}
+
+// Bool adds a value to a Bool column.
+func (w *Writer) Bool(v bool) *Writer {
+	c := w.column(1)
+	c.bools = append(c.bools, v)
+	return w
+}
+
+// Time adds a value to a Timestamp column, or NULL for the zero time.
+func (w *Writer) Time(v time.Time) *Writer {
+	if v.IsZero() {
+		return w.Null()
+	}
+	return w.Int(v.UnixMicro())
+}
+
+// Text adds valid UTF-8 to a Text column.
+func (w *Writer) Text(v string) *Writer {
+	if definition := &w.table.Columns[w.next]; len(v) > definition.capacity() {
+		w.tooLong = definition
+		return w.Null()
+	}
+	c := w.column(1)
+	c.text = append(c.text, v...)
+	c.ints = append(c.ints, int64(len(c.text)))
+	w.bytes += len(v)
+	return w
+}
+
+// TextOrNull adds v, or NULL if it is empty.
+func (w *Writer) TextOrNull(v string) *Writer {
+	if v == "" {
+		return w.Null()
+	}
+	return w.Text(v)
+}
+
+func (c *Column) capacity() int {
+	if c.Size == 0 {
+		return MaxValueBytes
+	}
+	return c.Size
+}
+
+// EndRow finishes a row.
+func (w *Writer) EndRow() {
+	switch {
+	case w.err != nil:
+	case w.next != len(w.columns):
+		w.err = fmt.Errorf("a row of %s has %d values for %d columns", w.table.Name, w.next, len(w.columns))
+	case w.tooLong != nil:
+		w.err = &LimitError{fmt.Sprintf("a value for %s.%s is longer than the column's %d bytes", w.table.Name, w.tooLong.Name, w.tooLong.capacity())}
+	}
+	w.next = 0
+	w.rows++
+	w.pending++
+	if w.pending*len(w.columns) >= groupValues || w.bytes >= groupBytes {
+		w.writeGroup()
+	}
+}
+
+// Err returns the first error so far.
+func (w *Writer) Err() error { return w.err }
+
+func (w *Writer) writeGroup() {
+	if w.err == nil && w.pending > 0 {
+		w.err = w.encodeGroup()
+	}
+	for i := range w.columns {
+		w.columns[i].reset()
+	}
+	w.pending, w.bytes = 0, 0
+}
+
+func (w *Writer) encodeGroup() error {
+	group, err := w.file.AppendRowGroupChecked()
+	if err != nil {
+		return err
+	}
+	for i := range w.columns {
+		chunk, err := group.NextColumn()
+		if err != nil {
+			return err
+		}
+		if err := w.columns[i].writeTo(chunk); err != nil {
+			return err
+		}
+	}
+	return group.Close()
+}
+
+// Close finishes the file and describes it. The caller fills in the path.
+func (w *Writer) Close() (Part, error) {
+	w.writeGroup()
+	if w.err != nil {
+		return Part{}, w.err
+	}
+	if err := w.file.Close(); err != nil {
+		return Part{}, err
+	}
+	part := Part{Rows: w.rows, Bytes: w.out.n, Columns: w.table.ColumnNames()}
+	for _, c := range w.columns {
+		part.Filled = append(part.Filled, c.filled)
+	}
+	return part, nil
+}
+
+// columnBuffer holds one column of the row group being built. Text is copied
+// into one block, so that the garbage collector has no pointers to follow.
+type columnBuffer struct {
+	levels []int16 // 1 for a value, 0 for NULL
+	ints   []int64 // the values, or for text where each one ends
+	bools  []bool
+	text   []byte
+	filled int64
+}
+
+func (c *columnBuffer) reset() {
+	c.levels, c.ints, c.bools, c.text = c.levels[:0], c.ints[:0], c.bools[:0], c.text[:0]
+}
+
+func (c *columnBuffer) writeTo(chunk file.ColumnChunkWriter) (err error) {
+	switch chunk := chunk.(type) {
+	case *file.Int64ColumnChunkWriter:
+		_, err = chunk.WriteBatch(c.ints, c.levels, nil)
+	case *file.BooleanColumnChunkWriter:
+		_, err = chunk.WriteBatch(c.bools, c.levels, nil)
+	case *file.ByteArrayColumnChunkWriter:
+		values := make([]parquet.ByteArray, len(c.ints))
+		start := int64(0)
+		for i, end := range c.ints {
+			values[i], start = c.text[start:end], end
+		}
+		_, err = chunk.WriteBatch(values, c.levels, nil)
+	}
+	return err
+}
+
+type countingWriter struct {
+	w io.Writer
+	n int64
+}
+
+func (c *countingWriter) Write(p []byte) (int, error) {
+	n, err := c.w.Write(p)
+	c.n += int64(n)
+	return n, err
+}

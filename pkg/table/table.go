@@ -1,0 +1,88 @@
+// Package table defines warehouse tables as data. One definition gives the
+// Parquet schema, the DDL in each dialect and the reference page.
+package table
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Limits of a Fabric Warehouse. They hold for every destination, so that a
+// sync that works on one works on all.
+const (
+	MaxColumns    = 1024
+	MaxValueBytes = 16_000_000
+	MaxNameLength = 128
+)
+
+// Type is a column's type, named independently of any SQL dialect.
+type Type string
+
+// The column types.
+const (
+	BigInt    Type = "bigint"
+	Bool      Type = "bool"
+	Timestamp Type = "timestamp" // UTC, in microseconds
+	Text      Type = "text"      // UTF-8
+)
+
+// Column is one column of a table. Every column is nullable.
+type Column struct {
+	Name string `json:"name"`
+	Type Type   `json:"type"`
+	// Size is the most bytes that a Text column holds. Zero means MaxValueBytes.
+	Size int `json:"size,omitzero"`
+	// Source is the API field that the value comes from.
+	Source string `json:"source,omitzero"`
+}
+
+// ID names a table within a destination.
+type ID struct {
+	Schema string `json:"schema"`
+	Name   string `json:"name"`
+}
+
+func (id ID) String() string { return id.Schema + "." + id.Name }
+
+// Table is the definition of one table.
+type Table struct {
+	ID
+	// Grain says what one row stands for.
+	Grain   string   `json:"grain,omitzero"`
+	Columns []Column `json:"columns"`
+	// Key names the columns that identify a row, or the group of rows that
+	// changes as one. It is not declared to the database.
+	Key []string `json:"key,omitzero"`
+}
+
+// ColumnNames lists the columns' names in order.
+func (t Table) ColumnNames() []string {
+	names := make([]string, len(t.Columns))
+	for i, c := range t.Columns {
+		names[i] = c.Name
+	}
+	return names
+}
+
+// Column finds a column by its name.
+func (t Table) Column(name string) (Column, bool) {
+	i := slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == name })
+	if i < 0 {
+		return Column{}, false
+	}
+	return t.Columns[i], true
+}
+
+// LimitError reports data that no destination can hold. Trying again cannot help.
+type LimitError struct{ Reason string }
+
+func (e *LimitError) Error() string { return e.Reason }
+
+// CheckWidth refuses a table with more columns than a warehouse allows.
+func (t Table) CheckWidth() error {
+	if len(t.Columns) <= MaxColumns {
+		return nil
+	}
+	return &LimitError{fmt.Sprintf("%s needs %d columns and a table holds at most %d; select fewer with the sync's `properties` setting",
+		t.Name, len(t.Columns), MaxColumns)}
+}
