@@ -1,0 +1,201 @@
+// Package config reads hubweave.yaml, with its environment variables and
+// secret files, into validated values.
+package config
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// FileName is the configuration file's usual name.
+const FileName = "hubweave.yaml"
+
+// Config is one HubSpot account's configuration. Defaults are filled in and
+// paths are absolute. It does not change once loaded.
+type Config struct {
+	// File is the file that was read, or empty for Default.
+	File string
+	// Dir is the folder that relative paths start from.
+	Dir string
+	// Name begins every workflow id, schedule id and task queue.
+	Name  string
+	Spool Spool
+	// Syncs are in the file's order.
+	Syncs []Sync
+
+	hubspot          deferred[HubSpot]
+	destinations     map[string]deferred[Destination]
+	destinationNames []string
+}
+
+// deferred is a section whose missing variable or secret file matters only to
+// the commands that use the section.
+type deferred[T any] struct {
+	value T
+	err   error
+}
+
+func (d deferred[T]) get() (T, error) {
+	if d.err != nil {
+		var zero T
+		return zero, d.err
+	}
+	return d.value, nil
+}
+
+// Spool is where Parquet parts wait between activities.
+type Spool struct {
+	// Path is a folder, by default "spool" in StateDir.
+	Path string
+}
+
+// HubSpot says how to reach the account.
+type HubSpot struct {
+	Token Secret
+	// BaseURL has no trailing slash.
+	BaseURL string
+	Limits  Limits
+}
+
+// Limits bounds the calls to HubSpot.
+type Limits struct {
+	// Per10s and AssociationsPer10s are zero when they are to be learnt from replies.
+	Per10s             int
+	AssociationsPer10s int
+	// SearchPerSecond is 4 by default.
+	SearchPerSecond float64
+	// DailyShare is the part of the account's daily quota after which a run
+	// waits for the reset, 0.8 by default.
+	DailyShare float64
+}
+
+// Destination is a warehouse. Exactly one of Fabric and DuckDB is set.
+type Destination struct {
+	Name   string
+	Fabric *Fabric
+	DuckDB *DuckDB
+}
+
+// Fabric is a Microsoft Fabric Warehouse and the service principal that loads it.
+type Fabric struct {
+	TenantID     string
+	ClientID     string
+	ClientSecret Secret
+	// Server is the SQL endpoint, as "host" or "host:port".
+	Server    string
+	Warehouse string
+
+	// The rest are empty unless the file sets them.
+	WorkspaceID      string
+	StagingLakehouse string
+	CAFile           string
+	Endpoints        Endpoints
+}
+
+// Endpoints replace the public cloud's URLs. They have no trailing slash.
+type Endpoints struct {
+	Login   string
+	API     string
+	OneLake string
+}
+
+// DuckDB is a local database file.
+type DuckDB struct {
+	Path string
+}
+
+// Sync is a selection of HubSpot data, where it goes and when. Source and
+// property names are in lower case and free of repeats.
+type Sync struct {
+	Name string
+	// Destination is the name to pass to Config.Destination.
+	Destination string
+	// Schema is hubspot_data_out_<Name> by default.
+	Schema string
+
+	// Objects holds names or type ids.
+	Objects      []string
+	Associations []Association
+	Events       []string
+	// Properties narrows an object or event type to some of its properties.
+	// Keys are as typed, so one may be a type id where Objects has the name;
+	// only the account can tell whether a key is among the selected sources.
+	Properties map[string][]string
+	// History is true by default.
+	History     bool
+	EventsSince Since
+
+	Schedule Schedule
+	// GiveUpAfter is how long a step may go without progress, 15 minutes by default.
+	GiveUpAfter time.Duration
+}
+
+// Association is a directed pair of object types, each a name or a type id.
+type Association struct {
+	From, To string
+}
+
+// String returns the pair as the file spells it.
+func (a Association) String() string { return a.From + ":" + a.To }
+
+// StateDir returns the folder for hubweave's own state, beside the file.
+func (c *Config) StateDir() string { return filepath.Join(c.Dir, ".hubweave") }
+
+// HubSpot returns the account's settings, or the reason that its token or
+// another of its values is not available.
+func (c *Config) HubSpot() (HubSpot, error) { return c.hubspot.get() }
+
+// DestinationNames lists the destinations in the file's order.
+func (c *Config) DestinationNames() []string { return c.destinationNames }
+
+// Destination returns the named destination, or the only one if name is empty.
+// It fails if a variable or secret file that the destination needs is missing.
+func (c *Config) Destination(name string) (Destination, error) {
+	i, err := c.choose("destination", name, c.destinationNames)
+	if err != nil {
+		return Destination{}, err
+	}
+	return c.destinations[c.destinationNames[i]].get()
+}
+
+// Sync returns the named sync, or the only one if name is empty.
+func (c *Config) Sync(name string) (Sync, error) {
+	names := make([]string, len(c.Syncs))
+	for i, s := range c.Syncs {
+		names[i] = s.Name
+	}
+	i, err := c.choose("sync", name, names)
+	if err != nil {
+		return Sync{}, err
+	}
+	return c.Syncs[i], nil
+}
+
+func (c *Config) choose(kind, name string, names []string) (int, error) {
+	i, cause, fix := pick(kind, name, names)
+	if i < 0 {
+		return 0, &Error{File: c.File, Cause: cause, Fix: fix}
+	}
+	return i, nil
+}
+
+// pick finds name among names in any letter case, or the only entry if name is
+// empty. Failing that, it returns -1 with the cause and the fix.
+func pick(kind, name string, names []string) (i int, cause, fix string) {
+	for i, candidate := range names {
+		if strings.EqualFold(candidate, name) || (name == "" && len(names) == 1) {
+			return i, "", ""
+		}
+	}
+	switch {
+	case len(names) == 0:
+		return -1, "there is no " + kind, fmt.Sprintf("add one under %ss", kind)
+	case name == "":
+		cause = fmt.Sprintf("there are %d %ss", len(names), kind)
+	default:
+		cause = fmt.Sprintf("there is no %s named %q", kind, name)
+	}
+	return -1, cause, "name one of: " + strings.Join(names, ", ")
+}

@@ -1,0 +1,179 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
+var (
+	parseSyncName = matching(`^[a-z0-9_]{1,64}$`, "use 1 to 64 of a-z, 0-9 and _")
+	parseSchema   = matching(`^[A-Za-z_][A-Za-z0-9_]{0,127}$`, "use 1 to 128 letters, digits or _, and do not start with a digit")
+	sourcePattern = regexp.MustCompile(`^[^\s\p{C}\p{Z},:;/\\"'“”‘’]+$`)
+)
+
+func (c *Config) decodeSyncs(n node) []Sync {
+	type place struct{ warehouse, schema string }
+	owners := map[place]string{}
+	var syncs []Sync
+	for _, entry := range n.entries() {
+		s := c.decodeSync(entry)
+		if n.invalid != nil {
+			return nil
+		}
+		at := place{c.warehouseOf(s.Destination), strings.ToLower(s.Schema)}
+		if owner, taken := owners[at]; taken {
+			entry.fail(fmt.Sprintf("the sync %q writes to the same schema in the same database", owner),
+				"give one of them another schema or destination")
+		}
+		owners[at] = s.Name
+		syncs = append(syncs, s)
+	}
+	return syncs
+}
+
+// warehouseOf identifies the database behind a destination, as two may name the same one.
+func (c *Config) warehouseOf(destination string) string {
+	switch d := c.destinations[destination].value; {
+	case d.DuckDB != nil && d.DuckDB.Path != "":
+		return d.DuckDB.Path
+	case d.Fabric != nil && d.Fabric.Server != "" && d.Fabric.Warehouse != "":
+		return d.Fabric.Server + "/" + d.Fabric.Warehouse
+	}
+	return destination
+}
+
+func (c *Config) decodeSync(n node) Sync {
+	if _, err := parseSyncName(n.key); err != nil {
+		n.fail("not a valid sync name", err.Error())
+	}
+	f := n.fields("destination", "schema", "objects", "associations", "events", "properties", "history",
+		"events_since", "frequency", "start", "time_zone", "give_up_after")
+	schedule := decodeSchedule(f)
+	s := Sync{
+		Name:         n.key,
+		Destination:  c.decodeDestinationName(f["destination"]),
+		Schema:       parse(f["schema"], "hubspot_data_out_"+n.key, parseSchema),
+		Objects:      decodeNames(f["objects"]),
+		Associations: decodeAssociations(f["associations"]),
+		Events:       decodeNames(f["events"]),
+		Properties:   decodeProperties(f["properties"]),
+		History:      parse(f["history"], true, parseBool),
+		EventsSince:  parse(f["events_since"], Since{}, sinceIn(schedule.TimeZone)),
+		Schedule:     schedule,
+		GiveUpAfter:  parse(f["give_up_after"], 15*time.Minute, parseDuration),
+	}
+	if len(s.Objects)+len(s.Associations)+len(s.Events) == 0 {
+		n.fail("the sync selects nothing", "add objects, associations or events, such as objects: [contacts]")
+	}
+	return s
+}
+
+func (c *Config) decodeDestinationName(n node) string {
+	name := n.text()
+	i, cause, fix := pick("destination", name, c.destinationNames)
+	if i >= 0 {
+		return c.destinationNames[i]
+	}
+	if name != "" {
+		cause = n.quoted() + " is not a destination"
+	}
+	n.fail(cause, fix)
+	return ""
+}
+
+func decodeNames(n node) []string {
+	var names []string
+	for _, item := range n.items() {
+		names = append(names, parse(item, nil, listOf(parseSource))...)
+	}
+	return distinct(names)
+}
+
+func decodeAssociations(n node) []Association {
+	var pairs []Association
+	for _, item := range n.items() {
+		if !item.is(yaml.MappingNode) {
+			pairs = append(pairs, parse(item, nil, listOf(parseAssociation))...)
+			continue
+		}
+		// With a space after its colon, a pair is a mapping to YAML.
+		for _, entry := range item.entries() {
+			from := entry.keyAsSource()
+			for _, to := range decodeNames(entry.required("the object type at the other end, as in contacts:companies")) {
+				pairs = append(pairs, Association{From: from, To: to})
+			}
+		}
+	}
+	return distinct(pairs)
+}
+
+func decodeProperties(n node) map[string][]string {
+	properties := map[string][]string{}
+	for _, entry := range n.entries() {
+		source, names := entry.keyAsSource(), decodeNames(entry)
+		if len(names) == 0 {
+			entry.fail("the list of properties is empty", "name some, or remove the key to get them all")
+		}
+		if !slices.Equal(names, []string{"all"}) {
+			properties[source] = names
+		}
+	}
+	return properties
+}
+
+func (n node) keyAsSource() string {
+	source, err := parseSource(n.key)
+	if err != nil {
+		n.fail("not a valid name", err.Error())
+	}
+	return source
+}
+
+// parseSource checks only the form of a name: the account decides which exist.
+func parseSource(text string) (string, error) {
+	name := strings.ToLower(strings.TrimSpace(text))
+	if !sourcePattern.MatchString(name) {
+		return "", errors.New("use HubSpot's internal names, such as line_items, with commas between them")
+	}
+	return name, nil
+}
+
+func parseAssociation(text string) (Association, error) {
+	left, right, _ := strings.Cut(text, ":")
+	from, fromErr := parseSource(left)
+	to, toErr := parseSource(right)
+	if fromErr != nil || toErr != nil {
+		return Association{}, errors.New("use two object types with a colon between them, such as contacts:companies")
+	}
+	return Association{From: from, To: to}, nil
+}
+
+// listOf extends convert to "a, b", which is a list without its brackets.
+func listOf[T any](convert func(string) (T, error)) func(string) ([]T, error) {
+	return func(text string) ([]T, error) {
+		var values []T
+		for part := range strings.SplitSeq(strings.TrimSuffix(text, ","), ",") {
+			value, err := convert(part)
+			if err != nil {
+				return nil, err
+			}
+			values = append(values, value)
+		}
+		return values, nil
+	}
+}
+
+func distinct[T comparable](values []T) []T {
+	seen := make(map[T]bool, len(values))
+	return slices.DeleteFunc(values, func(value T) bool {
+		repeat := seen[value]
+		seen[value] = true
+		return repeat
+	})
+}
