@@ -1,0 +1,93 @@
+package warehouse
+
+import (
+	"context"
+	"database/sql"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"strconv"
+	"time"
+)
+
+// Query runs a user's statement and streams its result: the column names to
+// header, then each row to row. A value is nil, a bool, an int64, a float64, a
+// time.Time in UTC or a string, which is also how decimals come. The callbacks
+// must not call the Warehouse, and their errors are returned as they are.
+func (w *Warehouse) Query(ctx context.Context, query string, header func([]string) error, row func([]any) error) error {
+	var stopped, broken error
+	_ = Retry(ctx, func() error { // its error is broken
+		started := false
+		broken = w.once(ctx, UserQuery, func(s session) (err error) {
+			rows, err := s.db.QueryContext(ctx, query)
+			if err != nil {
+				return err
+			}
+			defer func() { err = errors.Join(err, rows.Close()) }()
+			started = true
+			stopped, err = w.stream(rows, header, row)
+			return err
+		})
+		if started { // rows that were handed on cannot be taken back
+			return nil
+		}
+		return broken
+	})
+	if stopped != nil {
+		return stopped
+	}
+	return broken
+}
+
+// stream returns a callback's error and the database's apart.
+func (w *Warehouse) stream(rows *sql.Rows, header func([]string) error, row func([]any) error) (stopped, broken error) {
+	columns, err := rows.ColumnTypes()
+	if err != nil {
+		return nil, err
+	}
+	names := make([]string, len(columns))
+	for i, c := range columns {
+		names[i] = c.Name()
+	}
+	if err := header(names); err != nil {
+		return err, nil
+	}
+	for rows.Next() {
+		values := make([]any, len(columns))
+		if err := rows.Scan(pointers(values)...); err != nil {
+			return nil, err
+		}
+		for i, v := range values {
+			values[i] = plain(w.engine.Value(v, columns[i].DatabaseTypeName()))
+		}
+		if err := row(values); err != nil {
+			return err, nil
+		}
+	}
+	return nil, rows.Err()
+}
+
+// plain narrows Go's own types to those that Query yields.
+func plain(v any) any {
+	switch v := v.(type) {
+	case nil, bool, int64, float64, string:
+		return v
+	case time.Time:
+		return v.UTC()
+	case []byte:
+		return "0x" + hex.EncodeToString(v)
+	case float32:
+		return float64(v)
+	}
+	switch number := reflect.ValueOf(v); {
+	case number.CanInt():
+		return number.Int()
+	case number.CanUint() && number.Uint() <= math.MaxInt64:
+		return int64(number.Uint())
+	case number.CanUint():
+		return strconv.FormatUint(number.Uint(), 10)
+	}
+	return fmt.Sprint(v)
+}

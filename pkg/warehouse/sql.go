@@ -1,0 +1,103 @@
+package warehouse
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"strings"
+
+	"github.com/hubweave/hubweave/pkg/table"
+)
+
+// querier is a database or a transaction.
+type querier interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// arguments collects a statement's arguments as its text is written.
+type arguments struct {
+	dialect Dialect
+	values  []any
+}
+
+// add returns the placeholder for v.
+func (a *arguments) add(v any) string {
+	a.values = append(a.values, v)
+	return a.dialect.Parameter(len(a.values))
+}
+
+func (s session) arguments() *arguments { return &arguments{dialect: s.Dialect} }
+
+// each runs a query and calls visit on every row.
+func each(ctx context.Context, q querier, query string, args []any, visit func(*sql.Rows) error) (err error) {
+	rows, err := q.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, rows.Close()) }()
+	for rows.Next() {
+		if err := visit(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// selectRow evaluates expressions of one type that give a single row.
+func selectRow[T any](ctx context.Context, q querier, expressions []string, from string) ([]T, error) {
+	values := make([]T, len(expressions))
+	err := each(ctx, q, "SELECT "+strings.Join(expressions, ", ")+from, nil, func(rows *sql.Rows) error {
+		return rows.Scan(pointers(values)...)
+	})
+	return values, err
+}
+
+func pointers[T any](values []T) []any {
+	to := make([]any, len(values))
+	for i := range values {
+		to[i] = &values[i]
+	}
+	return to
+}
+
+// identities returns each table's identity, which is not Valid if it is absent.
+func (s session) identities(ctx context.Context, q querier, ids ...table.ID) ([]sql.NullString, error) {
+	expressions := make([]string, len(ids))
+	for i, id := range ids {
+		expressions[i] = s.Identity(id)
+	}
+	return selectRow[sql.NullString](ctx, q, expressions, "")
+}
+
+// counts returns a table's rows, then the values that are not NULL in each column.
+func (s session) counts(ctx context.Context, id table.ID, columns []string) ([]int64, error) {
+	expressions := []string{s.Count("*")}
+	for _, name := range columns {
+		expressions = append(expressions, s.Count(s.Quote(name)))
+	}
+	return selectRow[int64](ctx, s.db, expressions, " FROM "+Qualified(s, id))
+}
+
+func (s session) create(ctx context.Context, id table.ID, columns []table.Column) error {
+	definitions := make([]string, len(columns))
+	for i, c := range columns {
+		definitions[i] = s.Quote(c.Name) + " " + s.ColumnType(c)
+	}
+	_, err := s.db.ExecContext(ctx, s.CreateTable(id, strings.Join(definitions, ", ")))
+	return err
+}
+
+func (s session) drop(ctx context.Context, q querier, id table.ID) error {
+	_, err := q.ExecContext(ctx, "DROP TABLE IF EXISTS "+Qualified(s, id))
+	return err
+}
+
+// ColumnList writes names as a list of identifiers.
+func ColumnList(d Dialect, names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = d.Quote(name)
+	}
+	return strings.Join(quoted, ", ")
+}
