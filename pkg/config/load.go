@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
@@ -116,6 +117,9 @@ func readAtMost(path string, limit int64) ([]byte, error) {
 
 // parseYAML returns the root of the file's one document.
 func parseYAML(text string) (*yaml.Node, *Error) {
+	if err := checkCharacters(text); err != nil {
+		return nil, err
+	}
 	var root *yaml.Node
 	for documents := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var document yaml.Node
@@ -136,7 +140,22 @@ func parseYAML(text string) (*yaml.Node, *Error) {
 	}
 }
 
+// checkCharacters finds what editors and web pages add unseen, and the parser
+// would report without a line or read as part of a key.
+func checkCharacters(text string) *Error {
+	for i, line := range strings.Split(text, "\n") {
+		switch {
+		case !utf8.ValidString(line):
+			return &Error{Line: i + 1, Cause: "the line is not UTF-8", Fix: "save the file as UTF-8"}
+		case hardSpace.MatchString(line):
+			return &Error{Line: i + 1, Cause: "the line has a non-breaking space", Fix: "replace it with a plain space"}
+		}
+	}
+	return nil
+}
+
 var (
+	hardSpace     = regexp.MustCompile(`^[^#"']*\x{a0}`)
 	syntaxMessage = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
 	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced$`)
 	tabIndent     = regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`)
@@ -163,9 +182,6 @@ func syntaxError(text string, err error) *Error {
 	} else {
 		e.Line, _ = strconv.Atoi(match[1]) // 0 if the parser names no line
 		e.Cause += ": " + problem
-		if strings.Contains(problem, "UTF-8") || strings.Contains(problem, "Unicode") {
-			e.Fix = "save the file as UTF-8"
-		}
 	}
 	return e
 }

@@ -32,6 +32,9 @@ func (n node) text() string {
 		n.fail("expected a single value", "remove the list or the nested keys, or put the value in quotes")
 		return ""
 	}
+	if strings.IndexAny(n.yaml.Value, "“‘„") == 0 && n.yaml.Style == 0 {
+		n.fail("the value is in curly quotes", "use straight quotes, or none")
+	}
 	complete := true
 	text := variablePattern.ReplaceAllStringFunc(n.yaml.Value, func(reference string) string {
 		value := n.expand(reference)
