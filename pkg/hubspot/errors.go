@@ -34,7 +34,7 @@ func (e permanentError) Error() string { return string(e) }
 func (permanentError) Permanent() bool { return true }
 
 func malformed(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrMalformed, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%w: %s; try again later, and check any proxy if it lasts", ErrMalformed, fmt.Sprintf(format, args...))
 }
 
 // Permanent reports whether err will recur until someone changes the

@@ -122,7 +122,7 @@ func (c *Client) refusal(r reply, scope string) (time.Duration, error) {
 		return 0, c.quota.exhausted(now)
 	case r.status == statusMigrating:
 		return 0, &WaitError{Until: now.Add(cmp.Or(wait, migrationWait)), Reason: "HubSpot is moving the account to another data centre"}
-	case wait > min(longestWait, max(c.options.RetryFor, 10*time.Second)) && !Permanent(err):
+	case wait > longestWait && !Permanent(err):
 		return 0, &WaitError{Until: now.Add(wait), Reason: "HubSpot answered " + strconv.Itoa(r.status) + " and asked for a long pause"}
 	}
 	return wait, err

@@ -1,6 +1,9 @@
 package hubspot
 
-import "context"
+import (
+	"context"
+	"net/http"
+)
 
 // paging is how a reply, or one record in it, points to its next page.
 type paging struct {
@@ -36,7 +39,7 @@ func (e envelope) check(r reply, hasResults bool, scope string) error {
 	if err := batchError(r, e.Errors, scope); err != nil {
 		return err
 	}
-	if !hasResults && len(e.Errors) == 0 {
+	if nothingFound := r.status == http.StatusMultiStatus && len(e.Errors) > 0; !hasResults && !nothingFound {
 		return malformed("it has no results field")
 	}
 	if e.Status != "" && e.Status != "COMPLETE" {

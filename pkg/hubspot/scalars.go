@@ -102,6 +102,8 @@ func textOf(raw []byte) []byte {
 	switch {
 	case len(raw) == 0 || raw[0] == 'n':
 		return nil
+	case raw[0] != '"' && utf8.Valid(raw):
+		return raw
 	case raw[0] != '"':
 		return bytes.ToValidUTF8(raw, []byte("\uFFFD"))
 	case plain(raw):

@@ -1,0 +1,131 @@
+package hubspot
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// take takes n tokens and returns when each came.
+func take(c *Client, budget Budget, n int) []time.Duration {
+	start, times := time.Now(), make([]time.Duration, n)
+	for i := range times {
+		<-c.Ready(budget)
+		times[i] = time.Since(start)
+	}
+	return times
+}
+
+// burst takes the tokens that come without a wait, and counts them.
+func burst(c *Client, budget Budget) (n int) {
+	for ; ; n++ {
+		synctest.Wait()
+		select {
+		case <-c.Ready(budget):
+		default:
+			return n
+		}
+	}
+}
+
+func TestWindowBurstsAndRolls(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, _ := inMemory(t, Options{})
+		time.Sleep(time.Minute) // idle time earns nothing
+		take(c, General, 40)
+		time.Sleep(4 * time.Second)
+		require.Equal(t, 60, burst(c, General))
+		require.Equal(t, 100, burst(c, Associations))
+		times := take(c, General, 41)
+		require.Equal(t, 6250*time.Millisecond, times[0])
+		require.Equal(t, 6250*time.Millisecond, times[39])
+		require.Equal(t, 10250*time.Millisecond, times[40])
+	})
+}
+
+func TestWindowsLearnApart(t *testing.T) {
+	for header, associations := range map[string]int{"190": 150, "150": 150, "250": 200, "110": 110, "junk": 100} {
+		synctest.Test(t, func(t *testing.T) {
+			c, _ := inMemory(t, Options{}, answer(200, `{"results":[]}`, "X-HubSpot-RateLimit-Max", header))
+			_, err := c.LinkTypes(t.Context(), "0-1", "0-2")
+			require.NoError(t, err)
+			require.Equal(t, associations-1, burst(c, Associations))
+			require.Equal(t, 100, burst(c, General))
+		})
+	}
+}
+
+func TestWindowLearnsUnlessConfigured(t *testing.T) {
+	for configured, want := range map[int]int{0: 190, 30: 30} {
+		synctest.Test(t, func(t *testing.T) {
+			c, _ := inMemory(t, Options{Limits: Limits{Per10s: configured}}, answer(200, oneRecord, "X-HubSpot-RateLimit-Max", "190"))
+			require.NoError(t, list(t, c))
+			require.Equal(t, want-1, burst(c, General))
+		})
+	}
+}
+
+func TestSearchNeverExceedsItsRate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, _ := inMemory(t, Options{})
+		time.Sleep(time.Minute)
+		times := take(c, Search, 20)
+		for i := range 16 {
+			require.Equal(t, 1025*time.Millisecond, times[i+4]-times[i])
+		}
+	})
+}
+
+func TestThrottlePausesTheBudgetForEveryone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, s := inMemory(t, Options{}, answer(429, `{"policyName":"TEN_SECONDLY_ROLLING"}`, "Retry-After", "3"), answer(200, oneRecord))
+		done := make(chan error)
+		go func() { done <- list(t, c) }()
+		synctest.Wait()
+		require.Zero(t, burst(c, General))
+		require.Equal(t, 100, burst(c, Associations))
+		require.NoError(t, <-done)
+		require.Equal(t, 3*time.Second, s.gap(1))
+		require.Zero(t, burst(c, General), "requests are spread for a while")
+		time.Sleep(time.Minute)
+		require.Equal(t, 100, burst(c, General))
+	})
+}
+
+func TestSearchSlowsDownAndCreepsBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, s := inMemory(t, Options{}, answer(429, `{"category":"RATE_LIMITS"}`), answer(200, oneRecord))
+		for range 110 {
+			_, err := c.Search(t.Context(), describe("0-1"), Query{}, nil)
+			require.NoError(t, err)
+		}
+		require.InDelta(t, 1, s.gap(1).Seconds(), 0.25)
+		require.InDelta(t, 1.025/3, s.gap(2).Seconds(), 0.01)
+		require.InDelta(t, 1.025/3.5, s.gap(50).Seconds(), 0.01)
+		require.InDelta(t, 1.025/4, s.gap(110).Seconds(), 1e-6)
+	})
+}
+
+func TestPrepaidCoversOneAttempt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, _ := inMemory(t, Options{}, answer(500, ""), answer(200, oneRecord))
+		<-c.Ready(General)
+		ctx := Prepaid(t.Context())
+		for range 2 {
+			_, err := c.List(ctx, "0-1", "", 0, nil)
+			require.NoError(t, err)
+		}
+		require.Equal(t, 97, burst(c, General), "three requests cost three tokens")
+	})
+}
+
+func TestCloseReleasesWaitingCalls(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, _ := inMemory(t, Options{})
+		burst(c, General)
+		time.AfterFunc(time.Second, c.Close)
+		require.ErrorIs(t, list(t, c), ErrClosed)
+	})
+}
