@@ -29,19 +29,21 @@ type Engine interface {
 	// Append adds parts with equal columns to a staging table, all or none, and
 	// names the load path that it took. It never repeats a statement whose
 	// outcome it does not know. Its errors quote no value.
-	Append(ctx context.Context, db *sql.DB, s Staging, parts []table.Part) (path string, err error)
+	Append(ctx context.Context, conn *sql.Conn, s Staging, parts []table.Part) (path string, err error)
 	// RemoveFiles deletes whatever Append has left in a Staging's Folder.
 	RemoveFiles(ctx context.Context, folder string) error
 	// Explain turns a driver's error that it knows into a *Fault.
 	Explain(error) error
 	// Value converts a scanned value of one of the driver's own types to one
 	// that Query yields.
-	Value(v any, databaseType string) any
+	Value(v any, databaseType string) (any, error)
 	Close() error
 }
 
 // Dialect writes the SQL that databases do not share.
 type Dialect interface {
+	// Setup is the statement, if any, that starts each operation.
+	Setup() string
 	// Quote makes a name an identifier.
 	Quote(name string) string
 	// Parameter is the placeholder for a statement's nth argument, from 1.

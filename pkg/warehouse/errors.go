@@ -27,7 +27,9 @@ type Fault struct {
 	Message string
 	// Retries is how many times the operation is worth repeating right away.
 	Retries int
-	// Permanent says that after those, someone has to change something.
+	// Undone says that the statement is known to have had no effect.
+	Undone bool
+	// Permanent says that after the retries, someone has to change something.
 	Permanent bool
 
 	kind error

@@ -101,7 +101,7 @@ func (s session) describe(ctx context.Context, schema string, keys []publishKey,
 	if err != nil {
 		return err
 	}
-	live, err := s.identities(ctx, s.db, ids...)
+	live, err := s.identities(ctx, s.conn, ids...)
 	if err != nil {
 		return err
 	}

@@ -61,7 +61,7 @@ func (s session) checkCounts(ctx context.Context, staging Staging, t table.Table
 	columns := t.ColumnNames()
 	counts, err := s.counts(ctx, staging.Table, columns)
 	if err != nil {
-		if found, probing := s.identities(ctx, s.db, staging.Table); probing == nil && !found[0].Valid {
+		if found, probing := s.identities(ctx, s.conn, staging.Table); probing == nil && !found[0].Valid {
 			return stagingLost("%s is gone", staging.Table)
 		}
 		return err
@@ -80,7 +80,7 @@ func (s session) checkCounts(ctx context.Context, staging Staging, t table.Table
 // commit changes the live table and logs it, both or neither.
 func (s session) commit(ctx context.Context, st standing, staging Staging, p Publication) error {
 	id := st.target.Table.ID
-	tx, err := s.db.BeginTx(ctx, nil)
+	tx, err := s.conn.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,11 @@ func (s session) commit(ctx context.Context, st standing, staging Staging, p Pub
 	}
 	// The table is now locked, so a rival has either committed or must wait.
 	// This transaction's snapshot may be older than that commit: look from outside.
-	now, err := s.withHistory(ctx, st)
+	var now standing
+	err = s.connect(ctx, func(outside session) (err error) {
+		now, err = outside.withHistory(ctx, st)
+		return err
+	})
 	if err != nil || now.done {
 		return err
 	}

@@ -17,28 +17,27 @@ import (
 // time.Time in UTC or a string, which is also how decimals come. The callbacks
 // must not call the Warehouse, and their errors are returned as they are.
 func (w *Warehouse) Query(ctx context.Context, query string, header func([]string) error, row func([]any) error) error {
-	var stopped, broken error
-	_ = Retry(ctx, func() error { // its error is broken
-		started := false
-		broken = w.once(ctx, UserQuery, func(s session) (err error) {
-			rows, err := s.db.QueryContext(ctx, query)
-			if err != nil {
-				return err
-			}
-			defer func() { err = errors.Join(err, rows.Close()) }()
-			started = true
-			stopped, err = w.stream(rows, header, row)
+	var stopped error
+	err := w.atMostOnce(ctx, UserQuery, func(s session) error {
+		rows, err := s.conn.QueryContext(ctx, query)
+		if err != nil {
 			return err
-		})
-		if started { // rows that were handed on cannot be taken back
+		}
+		stopped, err = w.stream(rows, header, row)
+		if err = errors.Join(err, rows.Close()); err == nil {
 			return nil
 		}
-		return broken
+		// Rows that were handed on cannot be taken back, so there is no retry.
+		var fault *Fault
+		if errors.As(err, &fault) || errors.As(w.engine.Explain(err), &fault) {
+			return fault.final()
+		}
+		return err
 	})
 	if stopped != nil {
 		return stopped
 	}
-	return broken
+	return err
 }
 
 // stream returns a callback's error and the database's apart.
@@ -60,7 +59,10 @@ func (w *Warehouse) stream(rows *sql.Rows, header func([]string) error, row func
 			return nil, err
 		}
 		for i, v := range values {
-			values[i] = plain(w.engine.Value(v, columns[i].DatabaseTypeName()))
+			if v, err = w.engine.Value(v, columns[i].DatabaseTypeName()); err != nil {
+				return nil, err
+			}
+			values[i] = plain(v)
 		}
 		if err := row(values); err != nil {
 			return err, nil

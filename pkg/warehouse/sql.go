@@ -9,7 +9,7 @@ import (
 	"github.com/hubweave/hubweave/pkg/table"
 )
 
-// querier is a database or a transaction.
+// querier is a connection or a transaction.
 type querier interface {
 	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
@@ -76,7 +76,7 @@ func (s session) counts(ctx context.Context, id table.ID, columns []string) ([]i
 	for _, name := range columns {
 		expressions = append(expressions, s.Count(s.Quote(name)))
 	}
-	return selectRow[int64](ctx, s.db, expressions, " FROM "+Qualified(s, id))
+	return selectRow[int64](ctx, s.conn, expressions, " FROM "+Qualified(s, id))
 }
 
 func (s session) create(ctx context.Context, id table.ID, columns []table.Column) error {
@@ -84,7 +84,7 @@ func (s session) create(ctx context.Context, id table.ID, columns []table.Column
 	for i, c := range columns {
 		definitions[i] = s.Quote(c.Name) + " " + s.ColumnType(c)
 	}
-	_, err := s.db.ExecContext(ctx, s.CreateTable(id, strings.Join(definitions, ", ")))
+	_, err := s.conn.ExecContext(ctx, s.CreateTable(id, strings.Join(definitions, ", ")))
 	return err
 }
 

@@ -44,7 +44,7 @@ func (w *Warehouse) Stage(ctx context.Context, run Run, target Target) (Staging,
 		}
 		// The log comes first, so that there is never a table which no sweep knows of.
 		staging.Table = stagingID(id)
-		if err := s.record(ctx, s.db, id.Schema, entry{step: stepStaged, run: run, table: id.Name, staging: staging.Table}); err != nil {
+		if err := s.record(ctx, s.conn, id.Schema, entry{step: stepStaged, run: run, table: id.Name, staging: staging.Table}); err != nil {
 			return err
 		}
 		return s.create(ctx, staging.Table, target.Table.Columns)
@@ -67,7 +67,7 @@ func (w *Warehouse) makeRoom(ctx context.Context, s session, run Run, target Tar
 		return w.createLog(ctx, s, target.Table.Schema)
 	}
 	for _, earlier := range st.stagings {
-		if err := s.drop(ctx, s.db, earlier); err != nil {
+		if err := s.drop(ctx, s.conn, earlier); err != nil {
 			return err
 		}
 	}
@@ -110,8 +110,8 @@ func (w *Warehouse) append(ctx context.Context, staging Staging, parts []table.P
 	for _, part := range parts {
 		after.Rows += part.Rows
 	}
-	failure := w.once(ctx, Write, func(s session) (err error) {
-		after.LoadPath, err = w.engine.Append(ctx, s.db, staging, parts)
+	failure := w.atMostOnce(ctx, Write, func(s session) (err error) {
+		after.LoadPath, err = w.engine.Append(ctx, s.conn, staging, parts)
 		return err
 	})
 	if failure == nil || Permanent(failure) || ctx.Err() != nil {

@@ -26,7 +26,7 @@ type standing struct {
 // shows as a rival and not as a stranger's table.
 func (s session) standing(ctx context.Context, run Run, target Target) (standing, error) {
 	id := target.Table.ID
-	found, err := s.identities(ctx, s.db, id, logID(id.Schema))
+	found, err := s.identities(ctx, s.conn, id, logID(id.Schema))
 	if err != nil {
 		return standing{}, err
 	}

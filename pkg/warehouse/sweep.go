@@ -71,12 +71,12 @@ func (w *Warehouse) sweepRun(ctx context.Context, s session, schema string, run 
 		if renamed[e.staging] {
 			continue
 		}
-		if err := s.drop(ctx, s.db, e.staging); err != nil {
+		if err := s.drop(ctx, s.conn, e.staging); err != nil {
 			return err
 		}
 	}
 	if err := w.engine.RemoveFiles(ctx, folder(schema, run.ID)); err != nil {
 		return err
 	}
-	return s.record(ctx, s.db, schema, done)
+	return s.record(ctx, s.conn, schema, done)
 }

@@ -160,7 +160,7 @@ func scanOrZero[T any](field *T, v any) error {
 // readLog runs a query on SYNC_LOG. Only if that fails does it spend a
 // statement on whether the table is a log at all.
 func (s session) readLog(ctx context.Context, schema, query string, args *arguments, visit func(*sql.Rows) error) error {
-	err := each(ctx, s.db, query, args.values, visit)
+	err := each(ctx, s.conn, query, args.values, visit)
 	if err == nil || Permanent(err) {
 		return err
 	}
@@ -170,7 +170,7 @@ func (s session) readLog(ctx context.Context, schema, query string, args *argume
 	case probing != nil, slices.Equal(have, log.ColumnNames()):
 		return err
 	case slices.Contains(have, "LOGFORMAT"):
-		newest, probing := selectRow[sql.NullInt64](ctx, s.db, []string{"MAX(LOGFORMAT)"}, " FROM "+Qualified(s, log.ID))
+		newest, probing := selectRow[sql.NullInt64](ctx, s.conn, []string{"MAX(LOGFORMAT)"}, " FROM "+Qualified(s, log.ID))
 		if probing == nil && newest[0].Int64 > logFormat {
 			return checkFormat(schema, newest[0].Int64)
 		}
@@ -179,7 +179,7 @@ func (s session) readLog(ctx context.Context, schema, query string, args *argume
 }
 
 func (s session) columnNames(ctx context.Context, id table.ID) ([]string, error) {
-	rows, err := s.db.QueryContext(ctx, "SELECT * FROM "+Qualified(s, id)+" WHERE 1 = 0")
+	rows, err := s.conn.QueryContext(ctx, "SELECT * FROM "+Qualified(s, id)+" WHERE 1 = 0")
 	if err != nil {
 		return nil, err
 	}
@@ -198,7 +198,7 @@ func checkFormat(schema string, format int64) error {
 // withLog runs op, unless the schema has no SYNC_LOG.
 func (w *Warehouse) withLog(ctx context.Context, access Access, schema string, op func(session) error) error {
 	return w.do(ctx, access, func(s session) error {
-		log, err := s.identities(ctx, s.db, logID(schema))
+		log, err := s.identities(ctx, s.conn, logID(schema))
 		if err != nil || !log[0].Valid {
 			return err
 		}
@@ -210,11 +210,11 @@ func (w *Warehouse) withLog(ctx context.Context, access Access, schema string, o
 func (w *Warehouse) createLog(ctx context.Context, s session, schema string) error {
 	return w.exclusively(ctx, func() error {
 		log := SyncLog(schema)
-		found, err := s.identities(ctx, s.db, log.ID)
+		found, err := s.identities(ctx, s.conn, log.ID)
 		if err != nil || found[0].Valid {
 			return err
 		}
-		if _, err := s.db.ExecContext(ctx, s.CreateSchema(schema)); err != nil {
+		if _, err := s.conn.ExecContext(ctx, s.CreateSchema(schema)); err != nil {
 			return err
 		}
 		return s.create(ctx, log.ID, log.Columns)

@@ -10,9 +10,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/hubweave/hubweave/pkg/table"
@@ -49,10 +47,25 @@ type Target struct {
 	Baseline int64
 }
 
-// session is an open database, spoken to in its dialect.
+// session is one connection, spoken to in its dialect.
 type session struct {
 	Dialect
-	db *sql.DB
+	conn *sql.Conn
+	db   *sql.DB
+}
+
+// connect runs op on a connection of its own.
+func (s session) connect(ctx context.Context, op func(session) error) (err error) {
+	if s.conn, err = s.db.Conn(ctx); err != nil {
+		return err
+	}
+	defer func() { _ = s.conn.Close() }() // fails only when the connection has broken, which op has seen
+	if setup := s.Setup(); setup != "" {
+		if _, err := s.conn.ExecContext(ctx, setup); err != nil {
+			return err
+		}
+	}
+	return op(s)
 }
 
 // do runs op, and again after a passing fault, so op must be safe to repeat.
@@ -60,39 +73,39 @@ func (w *Warehouse) do(ctx context.Context, access Access, op func(session) erro
 	return Retry(ctx, func() error { return w.once(ctx, access, op) })
 }
 
+// atMostOnce is do for an op that must not take effect twice.
+func (w *Warehouse) atMostOnce(ctx context.Context, access Access, op func(session) error) error {
+	return Retry(ctx, func() error {
+		began := false
+		err := w.once(ctx, access, func(s session) error {
+			began = true
+			return op(s)
+		})
+		if began {
+			return OnlyIfUndone(err)
+		}
+		return err
+	})
+}
+
 func (w *Warehouse) once(ctx context.Context, access Access, op func(session) error) error {
 	db, release, err := w.engine.Open(ctx, access)
 	if err == nil {
-		err = op(session{w.engine, db})
+		err = session{Dialect: w.engine, db: db}.connect(ctx, op)
 		if closing := release(); err == nil {
 			err = closing
 		}
 	}
 	var explained *Fault
 	switch {
-	case err == nil, errors.As(err, &explained):
-		return err
+	case err == nil:
+		return nil
 	case ctx.Err() != nil:
-		return errors.Join(ctx.Err(), w.engine.Explain(err))
+		return interrupted(ctx, err)
+	case errors.As(err, &explained):
+		return explained
 	}
 	return w.engine.Explain(err)
-}
-
-// Retry repeats op with growing pauses for as long as its Fault asks for it.
-func Retry(ctx context.Context, op func() error) error {
-	pauses := backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 15 * time.Second}
-	for tries := 0; ; tries++ {
-		err := op()
-		var fault *Fault
-		if !errors.As(err, &fault) || tries >= fault.Retries {
-			return err
-		}
-		select {
-		case <-time.After(pauses.NextBackOff()):
-		case <-ctx.Done():
-			return errors.Join(ctx.Err(), errors.New(err.Error()))
-		}
-	}
 }
 
 // exclusively runs op while no other operation changes the catalog.

@@ -1,0 +1,58 @@
+package duckdb
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/hubweave/hubweave/pkg/table"
+	"github.com/hubweave/hubweave/pkg/warehouse"
+)
+
+type dialect struct{}
+
+func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+func (dialect) Setup() string { return "" }
+
+func (dialect) Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+func (dialect) Parameter(n int) string { return "$" + strconv.Itoa(n) }
+
+func (dialect) Count(expression string) string { return "COUNT(" + expression + ")" }
+
+func (dialect) ColumnType(c table.Column) string {
+	return map[table.Type]string{table.BigInt: "BIGINT", table.Bool: "BOOLEAN", table.Timestamp: "TIMESTAMP", table.Text: "VARCHAR"}[c.Type]
+}
+
+// Identity is the comment that CreateTable leaves, because DuckDB numbers its
+// tables anew each time it opens a file. Names are not case-sensitive.
+func (dialect) Identity(id table.ID) string {
+	return fmt.Sprintf("(SELECT COALESCE(TABLE_COMMENT, '') FROM information_schema.tables WHERE table_catalog = current_database() "+
+		"AND lower(table_schema) = lower(%s) AND lower(table_name) = lower(%s) LIMIT 1)", literal(id.Schema), literal(id.Name))
+}
+
+func (d dialect) CreateSchema(name string) string {
+	return "CREATE SCHEMA IF NOT EXISTS " + d.Quote(name)
+}
+
+func (d dialect) CreateTable(id table.ID, definitions string) string {
+	return fmt.Sprintf("CREATE TABLE %[1]s (%[2]s); COMMENT ON TABLE %[1]s IS %[3]s", warehouse.Qualified(d, id), definitions,
+		literal("Created by hubweave as "+id.Name+". It knows its tables by this comment."))
+}
+
+func (d dialect) Rename(id table.ID, name string) string {
+	return "ALTER TABLE " + warehouse.Qualified(d, id) + " RENAME TO " + d.Quote(name)
+}
+
+// noGlob keeps DuckDB from reading a path as a pattern.
+var noGlob = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
+
+func (d dialect) insertParts(id table.ID, parts []table.Part) string {
+	paths := make([]string, len(parts))
+	for i, part := range parts {
+		paths[i] = literal(noGlob.Replace(part.Path))
+	}
+	return fmt.Sprintf("INSERT INTO %[1]s (%[2]s) SELECT %[2]s FROM read_parquet([%[3]s], hive_partitioning = false)",
+		warehouse.Qualified(d, id), warehouse.ColumnList(d, parts[0].Columns), strings.Join(paths, ", "))
+}
