@@ -180,7 +180,8 @@ func syntaxError(text string, err error) *Error {
 	} else if at := bareVariable.FindStringIndex(text); at != nil {
 		e.Line, e.Cause, e.Fix = lineAt(at[0]), "a variable inside [ ] or { } is not quoted", `write it as "${NAME}"`
 	} else {
-		e.Line, _ = strconv.Atoi(match[1]) // 0 if the parser names no line
+		line, _ := strconv.Atoi(match[1])
+		e.Line = max(line, 1) // The parser does not name the first line.
 		e.Cause += ": " + problem
 	}
 	return e

@@ -76,6 +76,9 @@ func (c *Config) decodeSync(n node) Sync {
 
 func (c *Config) decodeDestinationName(n node) string {
 	name := n.text()
+	if _, ok := c.destinations[strings.ToLower(name)]; ok {
+		return strings.ToLower(name)
+	}
 	i, cause, fix := pick("destination", name, c.destinationNames)
 	if i >= 0 {
 		return c.destinationNames[i]
