@@ -1,0 +1,30 @@
+GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+WORKFLOWCHECK := go.temporal.io/sdk/contrib/tools/workflowcheck@v0.6.0
+GOBIN := $(or $(shell go env GOBIN),$(shell go env GOPATH)/bin)
+
+# Installs the program $(2) from $(1) unless that version is there already. The
+# linters stay out of go.mod, where they would lift the Temporal server's dependencies.
+install = go version -m "$(GOBIN)/$(2)" 2>/dev/null | grep -q '^.mod.*[[:space:]]$(lastword $(subst @, ,$(1)))[[:space:]]' || go install $(1)
+
+.PHONY: help build worker test lint tools
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "%-7s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+build: worker ## Build both programs into bin/
+	go build -o bin/ ./starter/hubweave
+
+worker: ## Build only hubweave-worker, which needs no C compiler
+	CGO_ENABLED=0 go build -o bin/ ./worker/hubweave-worker
+
+test: ## Run every test
+	go test ./...
+
+lint: tools ## Run golangci-lint, go vet and workflowcheck
+	"$(GOBIN)/golangci-lint" run
+	go vet ./...
+	"$(GOBIN)/workflowcheck" ./workflows/...
+
+tools: ## Install the linters
+	@$(call install,$(GOLANGCI_LINT),golangci-lint)
+	@$(call install,$(WORKFLOWCHECK),workflowcheck)
