@@ -1,0 +1,92 @@
+package hubspotsim
+
+import (
+	"net/http"
+	"slices"
+)
+
+const (
+	eventsScope      = "business-intelligence"
+	definitionsScope = "behavioral_events.event_definitions.read_write"
+	salesEmailScope  = "sales-email-read"
+)
+
+// grantDefaultScopes grants just one scope for each thing, so that revoking it has an effect.
+func (s *Server) grantDefaultScopes() {
+	s.scopes = map[string]bool{
+		"oauth": true, "crm.objects.custom.read": true, eventsScope: true, definitionsScope: true, salesEmailScope: true,
+	}
+	for _, t := range s.types {
+		for _, scope := range []string{t.readScopes()[0], t.sensitiveScope(Sensitive), t.sensitiveScope(HighlySensitive)} {
+			s.scopes[scope] = true
+		}
+	}
+}
+
+// Token is the bearer token that the account accepts.
+func (s *Server) Token() string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.token
+}
+
+// SetToken rotates the token. The old one stops working at once.
+func (s *Server) SetToken(token string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.token = token
+}
+
+// GrantScope gives the token a scope. It starts with the read scope of every
+// type and of its sensitive properties, and with those for events.
+func (s *Server) GrantScope(scope string) { s.setScope(scope, true) }
+
+// RevokeScope takes away a scope, such as "crm.objects.deals.read", "tickets" or "business-intelligence".
+func (s *Server) RevokeScope(scope string) { s.setScope(scope, false) }
+
+func (s *Server) setScope(scope string, granted bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.scopes[scope] = granted
+}
+
+func (s *Server) authenticate(r *http.Request) *apiError {
+	if r.Header.Get("Authorization") == "Bearer "+s.Token() {
+		return nil
+	}
+	return &apiError{
+		code: http.StatusUnauthorized, Category: "INVALID_AUTHENTICATION",
+		Message: "Authentication credentials not found. This API supports OAuth 2.0 authentication.",
+	}
+}
+
+// needScope refuses a token that has none of the alternatives.
+func (s *Server) needScope(alternatives ...string) *apiError {
+	if slices.ContainsFunc(alternatives, func(scope string) bool { return s.scopes[scope] }) {
+		return nil
+	}
+	return missingScopes(alternatives)
+}
+
+func missingScopes(alternatives []string) *apiError {
+	return &apiError{
+		code: http.StatusForbidden, Category: "MISSING_SCOPES",
+		Message: "This app hasn't been granted all required scopes to make this call.",
+		Errors: []errorDetail{{
+			Message: "One or more of the following scopes are required.",
+			Context: errorContext{"requiredGranularScopes": alternatives},
+		}},
+	}
+}
+
+// needType refuses a token that may not read a type, or with schemaOnly its definitions.
+func (s *Server) needType(t *objectType, schemaOnly bool) *apiError {
+	if schemaOnly {
+		return s.needScope(append(t.readScopes(), "crm.schemas."+t.scope+".read")...)
+	}
+	if t.id == emailsID && !s.scopes[salesEmailScope] {
+		// HubSpot names a scope here that cannot be granted.
+		return missingScopes([]string{"crm.objects.emails.read", salesEmailScope})
+	}
+	return s.needScope(t.readScopes()...)
+}

@@ -1,0 +1,117 @@
+package hubspotsim
+
+import (
+	"net/http"
+	"strings"
+)
+
+// Family names a kind of request, in hooks and statistics.
+type Family string
+
+// The families of requests.
+const (
+	FamilyAccount          Family = "account"
+	FamilyUsage            Family = "usage"
+	FamilyProperties       Family = "properties"
+	FamilySchemas          Family = "schemas"
+	FamilyList             Family = "list"
+	FamilyGet              Family = "get"
+	FamilyBatchRead        Family = "batch_read"
+	FamilySearch           Family = "search"
+	FamilyAssociations     Family = "associations"
+	FamilyLabels           Family = "labels"
+	FamilyEventTypes       Family = "event_types"
+	FamilyEvents           Family = "events"
+	FamilyEventDefinitions Family = "event_definitions"
+	FamilyUnknown          Family = "unknown" // no such path
+)
+
+// api is a group of endpoints under its dated and legacy path prefixes. {v} stands for each dated version.
+type api struct {
+	prefixes  []string
+	endpoints []endpoint
+}
+
+// endpoint is one operation. The path wildcards {type} and {to} are resolved,
+// and their scopes checked, before serve runs under the account's read lock.
+type endpoint struct {
+	method, path string
+	family       Family
+	bucket       bucket
+	scopes       []string // any one of which is needed, besides those of the types
+	serve        func(*Server, *call) *apiError
+}
+
+var datedVersions = []string{"2026-03", "2026-09"}
+
+func routes() []api {
+	const get, post = http.MethodGet, http.MethodPost
+	oauth, events, definitions := []string{"oauth"}, []string{eventsScope}, []string{definitionsScope}
+	custom := []string{"crm.schemas.custom.read", "crm.objects.custom.read"}
+	return []api{
+		{[]string{"/account-info/{v}", "/account-info/v3"}, []endpoint{
+			{get, "/details", FamilyAccount, general, oauth, (*Server).accountDetails},
+			{get, "/api-usage/daily/private-apps", FamilyUsage, general, oauth, (*Server).dailyUsage},
+		}},
+		{[]string{"/crm/properties/{v}", "/crm/v3/properties"}, []endpoint{
+			{get, "/{type}", FamilyProperties, general, nil, (*Server).listProperties},
+		}},
+		{[]string{"/crm-object-schemas/{v}", "/crm-object-schemas/v3", "/crm/v3"}, []endpoint{
+			{get, "/schemas", FamilySchemas, general, custom, (*Server).listSchemas},
+		}},
+		{[]string{"/crm/object-library/{v}"}, []endpoint{
+			{get, "/enablement", FamilySchemas, general, oauth, (*Server).enablement},
+		}},
+		{[]string{"/crm/objects/{v}", "/crm/v3/objects"}, []endpoint{
+			{get, "/{type}", FamilyList, general, nil, (*Server).listObjects},
+			{get, "/{type}/{id}", FamilyGet, general, nil, (*Server).getObject},
+			{post, "/{type}/batch/read", FamilyBatchRead, general, nil, (*Server).batchRead},
+			{post, "/{type}/search", FamilySearch, searches, nil, (*Server).search},
+		}},
+		{[]string{"/crm/associations/{v}", "/crm/v4/associations"}, []endpoint{
+			{post, "/{type}/{to}/batch/read", FamilyAssociations, associations, nil, (*Server).readAssociations},
+			{get, "/{type}/{to}/labels", FamilyLabels, associations, nil, (*Server).listLabels},
+		}},
+		{[]string{"/events/event-occurrences/{v}", "/events/v3/events"}, []endpoint{
+			{get, "", FamilyEvents, general, events, (*Server).listEvents},
+			{get, "/{$}", FamilyEvents, general, events, (*Server).listEvents},
+			{get, "/event-types", FamilyEventTypes, general, events, (*Server).listEventTypes},
+		}},
+		{[]string{"/events/{v}/event-definitions", "/events/v3/event-definitions"}, []endpoint{
+			{get, "", FamilyEventDefinitions, general, definitions, (*Server).listEventDefinitions},
+			{get, "/{event}", FamilyEventDefinitions, general, definitions, (*Server).getEventDefinition},
+		}},
+	}
+}
+
+func (s *Server) newMux() *http.ServeMux {
+	mux := http.NewServeMux()
+	handle := func(pattern string, e endpoint) {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { s.exchange(w, r, e) })
+	}
+	for _, group := range routes() {
+		for _, prefix := range withVersions(group.prefixes) {
+			for _, e := range group.endpoints {
+				handle(e.method+" "+prefix+e.path, e)
+			}
+		}
+	}
+	handle("/", endpoint{family: FamilyUnknown, serve: func(*Server, *call) *apiError { return htmlError(http.StatusNotFound) }})
+	return mux
+}
+
+func withVersions(prefixes []string) (all []string) {
+	for _, prefix := range prefixes {
+		if !strings.Contains(prefix, "{v}") {
+			all = append(all, prefix)
+			continue
+		}
+		for _, version := range datedVersions {
+			all = append(all, strings.Replace(prefix, "{v}", version, 1))
+		}
+	}
+	return all
+}
+
+// ServeHTTP serves the API.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
