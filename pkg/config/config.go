@@ -106,6 +106,9 @@ type DuckDB struct {
 	Path string
 }
 
+// DefaultGiveUpAfter is the GiveUpAfter of a sync that sets none.
+const DefaultGiveUpAfter = 15 * time.Minute
+
 // Sync is a selection of HubSpot data, where it goes and when. Source and
 // property names are in lower case and free of repeats.
 type Sync struct {

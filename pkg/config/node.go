@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -169,9 +168,7 @@ func (n node) refuseKey(entry node, known []string) {
 		n.fail("unknown key", "put a space after each colon; "+all)
 		return
 	}
-	nearest := slices.MinFunc(known, func(a, b string) int {
-		return levenshtein.ComputeDistance(entry.key, a) - levenshtein.ComputeDistance(entry.key, b)
-	})
+	nearest, _ := Nearest(entry.key, known)
 	entry.fail("unknown key", fmt.Sprintf("did you mean %q? (%s)", nearest, all))
 }
 

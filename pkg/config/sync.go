@@ -66,7 +66,7 @@ func (c *Config) decodeSync(n node) Sync {
 		History:      parse(f["history"], true, parseBool),
 		EventsSince:  parse(f["events_since"], Since{}, sinceIn(schedule.TimeZone)),
 		Schedule:     schedule,
-		GiveUpAfter:  parse(f["give_up_after"], 15*time.Minute, parseDuration),
+		GiveUpAfter:  parse(f["give_up_after"], DefaultGiveUpAfter, parseDuration),
 	}
 	if len(s.Objects)+len(s.Associations)+len(s.Events) == 0 {
 		n.fail("the sync selects nothing", "add objects, associations or events, such as objects: [contacts]")

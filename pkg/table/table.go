@@ -3,6 +3,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -43,6 +44,11 @@ type ID struct {
 }
 
 func (id ID) String() string { return id.Schema + "." + id.Name }
+
+// Compare orders tables by schema, then by name.
+func (id ID) Compare(other ID) int {
+	return cmp.Or(cmp.Compare(id.Schema, other.Schema), cmp.Compare(id.Name, other.Name))
+}
 
 // Table is the definition of one table.
 type Table struct {

@@ -1,0 +1,69 @@
+package connect
+
+import (
+	"github.com/hubweave/hubweave/pkg/config"
+	"github.com/hubweave/hubweave/pkg/warehouse"
+	"github.com/hubweave/hubweave/pkg/warehouse/fabric"
+)
+
+// warehouseKey is a destination's settings without its secret, which may rotate.
+type warehouseKey struct {
+	fabric config.Fabric
+	duckDB config.DuckDB
+}
+
+// Warehouse returns the named destination, or the only one if name is empty.
+func (p *Pool) Warehouse(name string) (*warehouse.Warehouse, error) {
+	destination, err := p.Config().Destination(name)
+	if err != nil {
+		return nil, err
+	}
+	var key warehouseKey
+	if destination.Fabric != nil {
+		key.fabric = *destination.Fabric
+		key.fabric.ClientSecret = config.Secret{}
+	} else {
+		key.duckDB = *destination.DuckDB
+	}
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.warehouses[key] == nil {
+		engine, err := p.engine(destination)
+		if err != nil {
+			return nil, err
+		}
+		p.warehouses[key] = warehouse.New(engine)
+	}
+	return p.warehouses[key], nil
+}
+
+func (p *Pool) engine(destination config.Destination) (warehouse.Engine, error) {
+	switch {
+	case destination.Fabric != nil:
+		return p.fabric(destination.Name, *destination.Fabric)
+	case p.options.DuckDB == nil:
+		return nil, &config.Error{Path: "destinations." + destination.Name, Cause: "hubweave-worker has no DuckDB", Fix: "run this sync with hubweave"}
+	}
+	return p.options.DuckDB(destination.DuckDB.Path)
+}
+
+func (p *Pool) fabric(name string, settings config.Fabric) (warehouse.Engine, error) {
+	return fabric.New(fabric.Options{
+		TenantID:         settings.TenantID,
+		ClientID:         settings.ClientID,
+		Server:           settings.Server,
+		Warehouse:        settings.Warehouse,
+		WorkspaceID:      settings.WorkspaceID,
+		StagingLakehouse: settings.StagingLakehouse,
+		CAFile:           settings.CAFile,
+		Endpoints:        fabric.Endpoints(settings.Endpoints),
+		ClientSecret: func() (string, error) {
+			now, err := p.Config().Destination(name)
+			if err != nil || now.Fabric == nil || now.Fabric.ClientID != settings.ClientID {
+				return settings.ClientSecret.Reveal(), nil // a new secret would be another principal's
+			}
+			return now.Fabric.ClientSecret.Reveal(), nil
+		},
+	})
+}

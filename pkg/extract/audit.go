@@ -1,0 +1,148 @@
+package extract
+
+import (
+	"slices"
+
+	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/spool"
+	"github.com/hubweave/hubweave/pkg/table"
+)
+
+// phase is how far the reading of a type has come.
+type phase string
+
+const (
+	reading  phase = ""
+	auditing phase = "auditing" // the index, having had time to catch up, counts again
+	settling phase = "settling" // ranges in doubt are listed, and so are the newest ids
+)
+
+// audit is a run of ranges to count again.
+type audit []*idRange
+
+func (r *objectReader) advance(idle bool) (bool, error) {
+	if !idle {
+		return false, nil
+	}
+	switch {
+	case r.Cursors == cursorsMisbehave:
+		r.Cursors, r.Ranges = cursorsOpaque, []*idRange{{Expected: unknown}}
+		return false, r.listAgain()
+	case r.Cursors == cursorsOpaque && r.Merged:
+		r.Merged, r.Ranges, r.cursors = false, []*idRange{{Expected: unknown, Again: true}}, cursorSet{}
+		return false, nil
+	case r.Cursors == cursorsOpaque, len(r.Ranges) == 1 && !r.Merged:
+		return true, nil
+	case r.Phase == reading:
+		r.Phase = auditing
+		r.startAudit()
+		return false, nil
+	case r.Phase == auditing:
+		r.Phase = settling
+		return false, r.settle()
+	case r.Merged:
+		r.reopenNewest()
+		return false, nil
+	}
+	return true, nil
+}
+
+// startAudit asks for one count of everything that was searched.
+func (r *objectReader) startAudit() {
+	if slices.ContainsFunc(r.Ranges, func(g *idRange) bool { return g.Searched }) {
+		r.audits.add(r.Ranges)
+	}
+}
+
+// recount claims a count. If the whole differs, each searched range is counted.
+func (r *objectReader) recount() call {
+	audits, finish := r.audits.take(1)
+	ranges := audits[0]
+	last := ranges[len(ranges)-1]
+	q := hubspot.Query{FromID: ranges[0].From, BeforeID: last.Next, Limit: 1}
+	if !last.open() {
+		q.BeforeID = last.Before
+	}
+	return r.searching(q, false, finish, func(page hubspot.Page) error {
+		read := 0
+		for _, g := range ranges {
+			read += g.Read
+		}
+		switch {
+		case len(ranges) == 1:
+			last.Disputed = last.Disputed || page.Total > read
+		case page.Total != read:
+			for _, g := range ranges {
+				if g.Searched && !g.doubtful() {
+					r.audits.add(audit{g})
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// settle starts again, by list, each range whose search results are in doubt.
+func (r *objectReader) settle() error {
+	// An index that lacks old records in one place may lack them anywhere.
+	incomplete := r.IndexHasGaps || slices.ContainsFunc(r.Ranges, func(g *idRange) bool { return !g.open() && !g.Young && g.Read > g.Expected })
+	again := false
+	for _, g := range r.Ranges {
+		// The open range is listed from its start, unless a split gave it a first page.
+		if g.open() && !g.Disputed && !incomplete {
+			continue
+		}
+		if g.doubtful() || g.Searched && incomplete {
+			*g = idRange{From: g.From, Next: g.From, Before: g.Before, Expected: g.Expected, Again: true}
+			again = true
+		}
+	}
+	r.reopenNewest()
+	if again {
+		return r.listAgain()
+	}
+	return nil
+}
+
+// reopenNewest looks for records made during the run. Among them are the
+// survivors of merges, which get new ids while their old ones vanish.
+func (r *objectReader) reopenNewest() {
+	r.Ranges[len(r.Ranges)-1].Done, r.Merged = false, false
+}
+
+// listAgain gets ready to pass over ids that have been read already.
+func (r *objectReader) listAgain() error {
+	if err := r.job.commit(); err != nil {
+		return err
+	}
+	return r.recall()
+}
+
+// recall rebuilds what a cursor leaves out, from the ids in the spool.
+func (r *objectReader) recall() error {
+	if r.Phase == auditing {
+		r.startAudit()
+	}
+	repeated := slices.DeleteFunc(slices.Clone(r.Ranges), func(g *idRange) bool { return !g.Again && r.Cursors != cursorsOpaque })
+	if len(repeated) == 0 {
+		return nil
+	}
+	parts, err := (&spool.Manifest{Folder: r.job.Out.Folder}).CatchUp(liveIDs.ID)
+	if err != nil {
+		return err
+	}
+	from, before := repeated[0].From, repeated[len(repeated)-1].Before
+	r.seen = setOf(r.Unread.unfinished())
+	for _, part := range parts {
+		ids, err := table.ReadInts(part)
+		if err != nil {
+			return err
+		}
+		for _, id := range ids {
+			if id >= from && (before == 0 || id < before) {
+				r.seen[id] = true
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,209 @@
+package extract
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/table"
+)
+
+// Objects is the source of one object type's live records.
+type Objects struct {
+	Type hubspot.ObjectType `json:"type"`
+	// IDsOnly marks a type that is read only for the sake of its links.
+	IDsOnly    bool     `json:"ids_only,omitzero"`
+	Properties []string `json:"properties,omitempty"`
+	// Calculated lists the Properties that can change on their own.
+	Calculated []string `json:"calculated,omitempty"`
+	History    bool     `json:"history,omitzero"`
+}
+
+// liveIDs is the stream of an Objects source that holds the id of each record read.
+var liveIDs = &table.Table{ID: table.ID{Name: "ids"}, Columns: []table.Column{{Name: "OBJECTID", Type: table.BigInt}}}
+
+// maxUnread stops the search for ids from running far ahead of the batch reads.
+// It is more than search finds while the general budget refills.
+const maxUnread = 12_000
+
+// Read gives each record to emit once, over all the jobs that it takes.
+func (s Objects) Read(ctx context.Context, job *Job, emit func(*hubspot.Record) error) error {
+	r := &objectReader{source: s, job: job, emit: emit, cursors: cursorSet{}, Ranges: []*idRange{{Expected: unknown}}}
+	if !s.IDsOnly {
+		r.selection = hubspot.NewSelection(s.Properties, s.History)
+		r.NoListValues = !r.selection.FitsURL()
+		r.NoSearchValues = s.History
+	}
+	if err := job.resume(r); err != nil {
+		return err
+	}
+	if err := r.recall(); err != nil {
+		return err
+	}
+	return job.run(ctx)
+}
+
+// objectReader reads a type in id ranges that are split while a budget has
+// tokens to spare. A list call or a search can advance a range, as its cursor
+// is an id. Where such a call cannot bring the values, it brings the ids for
+// batch reads.
+//
+// Listing reads the records themselves and search only an index of them. So
+// search carries only what the general budget cannot, and audit.go settles
+// every doubt about it by listing.
+type objectReader struct {
+	Ranges []*idRange     `json:"ranges"` // in order of id, with no gaps
+	Unread backlog[int64] `json:"unread"` // ids found whose values are not read yet
+	Phase  phase          `json:"phase"`
+
+	// What this account's replies have shown.
+	Cursors        cursorKind `json:"cursors"`
+	NoListValues   bool       `json:"no_list_values"`
+	NoSearch       bool       `json:"no_search"`
+	NoSearchValues bool       `json:"no_search_values"`
+	IndexHasGaps   bool       `json:"index_has_gaps"` // it has lacked records that are not the newest
+	Starved        bool       `json:"starved"`        // the general budget has been short
+	Merged         bool       `json:"merged"`         // records were merged while being read
+
+	source    Objects
+	job       *Job
+	emit      func(*hubspot.Record) error
+	selection *hubspot.Selection
+	seen      map[int64]bool // set while ids may come up a second time
+	cursors   cursorSet
+	trust     searchTrust
+	audits    backlog[audit]
+	waiting   time.Time // since when a general token has been wanted
+}
+
+// starvedAfter is how long a wait for the general budget shows that it is short.
+const starvedAfter = 250 * time.Millisecond
+
+func (r *objectReader) wants(budget hubspot.Budget) bool { return r.due(budget) != nil }
+func (r *objectReader) take(budget hubspot.Budget) call {
+	if budget == hubspot.General {
+		r.waiting = time.Time{}
+	}
+	return r.due(budget)()
+}
+
+// due returns what claims the most useful call on a budget, or nil.
+func (r *objectReader) due(budget hubspot.Budget) func() call {
+	switch budget {
+	case hubspot.General:
+		claim := r.dueGeneral()
+		if claim == nil {
+			r.waiting = time.Time{}
+		} else {
+			r.waiting = cmp.Or(r.waiting, time.Now())
+			r.Starved = r.Starved || time.Since(r.waiting) > starvedAfter
+		}
+		return claim
+	case hubspot.Search:
+		return r.dueSearch()
+	}
+	return nil
+}
+
+func (r *objectReader) dueGeneral() func() call {
+	unread := len(r.Unread.waiting)
+	if unread >= r.batchSize() {
+		return r.batchRead
+	}
+	if next := r.longest((*idRange).free); next != nil {
+		return func() call { return r.list(next) }
+	}
+	if unread > 0 && r.longest((*idRange).unfinished) == nil {
+		return r.batchRead
+	}
+	return nil
+}
+
+func (r *objectReader) dueSearch() func() call {
+	switch {
+	case r.NoSearch || r.Cursors != cursorsAreIDs || len(r.Unread.waiting) >= maxUnread:
+		return nil
+	case len(r.audits.waiting) > 0:
+		return r.recount
+	case r.Starved && !r.NoSearchValues && r.trust.due():
+		return r.compare
+	}
+	if next := r.longest((*idRange).searchable); next != nil && r.Starved {
+		return func() call { return r.search(next) }
+	}
+	// Another range is of use while a budget finds none to advance.
+	if widest := r.longest((*idRange).splittable); widest != nil && (r.Starved || r.dueGeneral() == nil) && r.unfinished() < maxCalls {
+		return func() call { return r.split(widest) }
+	}
+	return nil
+}
+
+// batchSize is how many records one general call returns with their values.
+func (r *objectReader) batchSize() int {
+	if r.source.History {
+		return hubspot.MaxHistoryPage
+	}
+	return hubspot.MaxPage
+}
+
+func (r *objectReader) batchRead() call {
+	ids, finish := r.Unread.take(r.batchSize())
+	return func(ctx context.Context) (func() error, error) {
+		records, err := r.job.Client.BatchRead(ctx, r.source.Type.ID, ids, r.selection)
+		return func() error {
+			finish()
+			asked := setOf(ids)
+			for i := range records {
+				// An id that was merged away is answered with the survivor,
+				// which is read under its own id.
+				if !asked[records[i].ID] {
+					r.Merged = true
+					continue
+				}
+				delete(asked, records[i].ID)
+				if err := r.write(&records[i]); err != nil {
+					return err
+				}
+			}
+			return nil
+		}, err
+	}
+}
+
+// found takes in a record from a range: whole, or as an id to read later.
+func (r *objectReader) found(record *hubspot.Record, whole bool) error {
+	if r.seen != nil {
+		if r.seen[record.ID] {
+			return nil
+		}
+		r.seen[record.ID] = true
+	}
+	if whole || r.source.IDsOnly {
+		return r.write(record)
+	}
+	r.Unread.add(record.ID)
+	return nil
+}
+
+func (r *objectReader) write(record *hubspot.Record) error {
+	ids, err := r.job.Out.Rows(liveIDs)
+	if err != nil {
+		return err
+	}
+	ids.Int(record.ID).EndRow()
+	r.job.progress.Records++
+	if err := r.emit(record); err != nil {
+		return fmt.Errorf("record %d: %w", record.ID, err)
+	}
+	return nil
+}
+
+func setOf[T comparable](items []T) map[T]bool {
+	set := make(map[T]bool, len(items))
+	for _, item := range items {
+		set[item] = true
+	}
+	return set
+}

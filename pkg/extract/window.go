@@ -1,0 +1,73 @@
+package extract
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/hubweave/hubweave/pkg/hubspot"
+)
+
+// window is the milliseconds from From up to but not including Before. Zero
+// leaves that end open.
+type window struct {
+	From   int64 `json:"from,omitzero"`
+	Before int64 `json:"before,omitzero"`
+}
+
+const (
+	// Longer windows waste fewer requests on last pages that are not full.
+	// Shorter ones repeat less after a crash, and end closer together.
+	idealPages = 8
+	maxPages   = 2 * idealPages
+	maxPieces  = 16
+	// earliest stands in for an open start when a window is cut: 2006, when HubSpot began.
+	earliest = 1136073600000
+)
+
+func (w window) holds(at int64) bool {
+	return (w.From == 0 || at >= w.From) && (w.Before == 0 || at < w.Before)
+}
+
+// bounds returns query bounds that cover the window, inclusive or not.
+func (w window) bounds() (after, before time.Time) {
+	if w.From != 0 {
+		after = time.UnixMilli(w.From - 1)
+	}
+	if w.Before != 0 {
+		before = time.UnixMilli(w.Before)
+	}
+	return after, before
+}
+
+// cut returns pieces that tile the window, if its first page or its page count
+// shows it to be long. The page's times are only a hint at where events lie.
+func (w window) cut(page []hubspot.Event, pages int, now time.Time) []window {
+	if len(page) == 0 || pages != 1 && pages%maxPages != 0 {
+		return nil
+	}
+	first, last := page[0].OccurredAt.UnixMilli(), page[len(page)-1].OccurredAt.UnixMilli()
+	from, before := cmp.Or(w.From, earliest), cmp.Or(w.Before, now.UnixMilli())
+	if first <= last {
+		from = max(from, first)
+	} else {
+		before = min(before, first+1)
+	}
+	expected := (before - from) / max(last-first, first-last, 1)
+	if pages == 1 && expected <= idealPages*3/2 {
+		return nil
+	}
+
+	var pieces []window
+	rest, n := w, min(max(expected/idealPages, 2), maxPieces)
+	for i := range n {
+		// A first page has shown that nothing lies before it; a later one has not.
+		if at := from + (before-from)*i/n; (i > 0 || pages > 1) && at > rest.From && rest.holds(at) {
+			pieces = append(pieces, window{rest.From, at})
+			rest.From = at
+		}
+	}
+	if pieces == nil {
+		return nil
+	}
+	return append(pieces, rest)
+}

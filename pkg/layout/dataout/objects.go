@@ -1,0 +1,100 @@
+package dataout
+
+import (
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/hubweave/hubweave/pkg/extract"
+	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/layout"
+	"github.com/hubweave/hubweave/pkg/table"
+)
+
+var (
+	recordKey    = []string{"OBJECTTYPEID", "OBJECTID"}
+	objectTypeID = short("OBJECTTYPEID", codeSize, "the object type's id, such as `0-1`")
+	objectID     = bigint("OBJECTID", "`id`")
+)
+
+// Objects returns the feeds of the tables that all object types share.
+func (l Layout) Objects(source extract.Objects) []layout.Feed[*hubspot.Record] {
+	feeds := []layout.Feed[*hubspot.Record]{l.records(source.Type.ID), l.values(source.Type.ID)}
+	if source.History {
+		feeds = append(feeds, l.history(source.Type.ID))
+	}
+	return feeds
+}
+
+func (l Layout) records(typeID string) layout.Feed[*hubspot.Record] {
+	var object []byte
+	return layout.Feed[*hubspot.Record]{
+		Shared: true,
+		Table: l.table("OBJECT_WITH_OBJECT_PROPERTIES", "record", recordKey,
+			objectTypeID, objectID,
+			text("PROPERTIES", "`properties`: the filled ones, as a flat JSON object of strings"),
+			timestamp("CREATEDAT", "`createdAt`"),
+			timestamp("UPDATEDAT", "`updatedAt`")),
+		Write: func(w *table.Writer, r *hubspot.Record) {
+			object = appendObject(object[:0], r.Values)
+			l.end(w.Text(typeID).Int(r.ID).Text(string(object)).Time(r.CreatedAt).Time(r.UpdatedAt))
+		},
+	}
+}
+
+func appendObject(object []byte, values []hubspot.Value) []byte {
+	object = append(object, '{')
+	for i, v := range values {
+		if i > 0 {
+			object = append(object, ',')
+		}
+		// Quoting fails only on invalid UTF-8, which decoding has replaced.
+		object, _ = jsontext.AppendQuote(object, v.Name)
+		object, _ = jsontext.AppendQuote(append(object, ':'), v.Text)
+	}
+	return append(object, '}')
+}
+
+func (l Layout) values(typeID string) layout.Feed[*hubspot.Record] {
+	changed := map[string]time.Time{}
+	return layout.Feed[*hubspot.Record]{
+		Shared: true,
+		Table: l.table("OBJECT_PROPERTIES", "filled value", recordKey,
+			objectTypeID, objectID,
+			short("NAME", nameSize, "a key of `properties`"),
+			text("VALUE", "its value"),
+			timestamp("UPDATEDAT", "`timestamp` of its newest revision; NULL without history")),
+		Write: func(w *table.Writer, r *hubspot.Record) {
+			clear(changed)
+			for i := range r.History {
+				if revision := &r.History[i]; revision.At.After(changed[revision.Name]) {
+					changed[revision.Name] = revision.At
+				}
+			}
+			for _, v := range r.Values {
+				l.end(w.Text(typeID).Int(r.ID).Text(v.Name).Text(v.Text).Time(changed[v.Name]))
+			}
+		},
+	}
+}
+
+func (l Layout) history(typeID string) layout.Feed[*hubspot.Record] {
+	return layout.Feed[*hubspot.Record]{
+		Shared: true,
+		Table: l.table("OBJECT_PROPERTIES_HISTORY", "revision", recordKey,
+			objectTypeID, objectID,
+			short("NAME", nameSize, "a key of `propertiesWithHistory`"),
+			text("VALUE", "`value`; NULL where the property was cleared"),
+			timestamp("UPDATEDAT", "`timestamp`"),
+			short("SOURCETYPE", nameSize, "`sourceType`"),
+			text("SOURCEID", "`sourceId`"),
+			bigint("UPDATEDBYUSERID", "`updatedByUserId`")),
+		Write: func(w *table.Writer, r *hubspot.Record) {
+			for i := range r.History {
+				v := &r.History[i]
+				l.end(w.Text(typeID).Int(r.ID).Text(v.Name).TextOrNull(v.Text).Time(v.At).
+					TextOrNull(v.SourceType).TextOrNull(v.SourceID).IntOrNull(v.UserID))
+			}
+		},
+	}
+}

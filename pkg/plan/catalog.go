@@ -1,0 +1,107 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hubweave/hubweave/pkg/config"
+	"github.com/hubweave/hubweave/pkg/hubspot"
+)
+
+// catalog is the types that an account has. A list that HubSpot refuses to
+// give leaves its error, which fails only the sources that depend on it.
+type catalog struct {
+	custom    []hubspot.ObjectType
+	customErr error
+	events    []string
+	eventsErr error
+}
+
+var (
+	typeID       = regexp.MustCompile(`^\d+-\d+$`)
+	customPrefix = regexp.MustCompile(`^p\d*_`)
+)
+
+func (c *catalog) readCustomTypes(ctx context.Context, client *hubspot.Client, sync config.Sync) error {
+	names := slices.Clone(sync.Objects)
+	for _, pair := range sync.Associations {
+		names = append(names, pair.From, pair.To)
+	}
+	notStandard := func(name string) bool {
+		_, ok := c.find(name)
+		return !ok
+	}
+	// Events name their object's type, and may be about a custom one.
+	if len(sync.Events) == 0 && !slices.ContainsFunc(names, notStandard) {
+		return nil
+	}
+	c.custom, c.customErr = client.CustomTypes(ctx)
+	return unlessRefused(c.customErr)
+}
+
+func (c *catalog) readEventTypes(ctx context.Context, client *hubspot.Client, sync config.Sync) error {
+	if len(sync.Events) == 0 {
+		return nil
+	}
+	c.events, c.eventsErr = client.EventTypes(ctx)
+	return unlessRefused(c.eventsErr)
+}
+
+func unlessRefused(err error) error {
+	if hubspot.Permanent(err) && !errors.Is(err, hubspot.ErrUnauthorized) {
+		return nil
+	}
+	return err
+}
+
+// remember adds the custom types that were published before and have gone since.
+func (c *catalog) remember(p past) {
+	for _, source := range p.sources() {
+		for _, t := range source.Custom {
+			if _, ok := c.find(t.ID); !ok {
+				c.custom = append(c.custom, t)
+			}
+		}
+	}
+}
+
+func (c *catalog) types() []hubspot.ObjectType {
+	return slices.Concat(hubspot.StandardTypes(), c.custom)
+}
+
+// find resolves a name or id. A custom type that has a standard type's name is
+// reached by its id, or with the prefix p_.
+func (c *catalog) find(name string) (hubspot.ObjectType, bool) {
+	for _, matches := range []func(hubspot.ObjectType) bool{
+		func(t hubspot.ObjectType) bool { return t.ID == name || strings.EqualFold(t.Name, name) },
+		func(t hubspot.ObjectType) bool {
+			return t.Custom() && strings.EqualFold(t.Name, customPrefix.ReplaceAllString(name, ""))
+		},
+	} {
+		types := c.types()
+		if i := slices.IndexFunc(types, matches); i >= 0 {
+			return types[i], true
+		}
+	}
+	return hubspot.ObjectType{}, false
+}
+
+func (c *catalog) names() []string {
+	var names []string
+	for _, t := range c.types() {
+		names = append(names, t.Name)
+	}
+	return names
+}
+
+// idsByEventName maps the names that events give their object's type to ids.
+func (c *catalog) idsByEventName() map[string]string {
+	ids := map[string]string{}
+	for _, t := range slices.Backward(c.types()) {
+		ids[strings.ToUpper(t.Singular)] = t.ID
+	}
+	return ids
+}

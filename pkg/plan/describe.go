@@ -1,0 +1,113 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hubweave/hubweave/pkg/hubspot"
+)
+
+// describe fills in what HubSpot defines for a source: its properties or its
+// kinds of link. It returns what the user should be told.
+func (p *planner) describe(ctx context.Context, source *Source) (notices []string, err error) {
+	switch {
+	case source.Pair != nil:
+		return nil, p.describePair(ctx, source)
+	case source.Events != nil:
+		return p.describeEvents(ctx, source)
+	case source.Objects.IDsOnly:
+		return nil, nil
+	}
+	return p.describeObjects(ctx, source)
+}
+
+func (p *planner) describeObjects(ctx context.Context, source *Source) (notices []string, err error) {
+	objects := source.Objects
+	properties, err := p.HubSpot.Properties(ctx, objects.Type.ID)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, property := range properties {
+		names = append(names, property.Name)
+		if property.Calculated {
+			objects.Calculated = append(objects.Calculated, property.Name)
+		}
+	}
+	objects.Properties, notices, err = p.narrow(source, names)
+	return notices, err
+}
+
+// narrow returns the defined properties that are to be read. HubSpot passes
+// over unknown names in silence, so they have to be caught here.
+func (p *planner) narrow(source *Source, defined []string) (names, notices []string, err error) {
+	if source.Chosen == nil {
+		return defined, nil, nil
+	}
+	for _, chosen := range source.Chosen {
+		switch i := slices.IndexFunc(defined, func(name string) bool { return strings.EqualFold(name, chosen) }); {
+		case i >= 0:
+			names = append(names, defined[i])
+		case p.past.chose(source.Key, chosen):
+			notices = append(notices, fmt.Sprintf("HubSpot no longer has the property %q of %s; take it out of `properties`", chosen, source.Label))
+		default:
+			return nil, nil, p.badInput("properties", fmt.Sprintf("%s has no property %q", source.Label, chosen),
+				suggest(chosen, defined, "use the property's internal name; sensitive properties cannot be synced"))
+		}
+	}
+	return names, notices, nil
+}
+
+func (p *planner) describePair(ctx context.Context, source *Source) (err error) {
+	pair := source.Pair
+	pair.Types, err = p.HubSpot.LinkTypes(ctx, pair.From.ID, pair.To.ID)
+	if err != nil || len(pair.Types) > 0 {
+		return err
+	}
+	cause := fmt.Sprintf("HubSpot defines no association from %s to %s", pair.From.Name, pair.To.Name)
+	if p.past.has(source.Key) {
+		source.Error = cause + " any more; take the pair out of `associations`"
+		return nil
+	}
+	return p.badInput("associations", cause, "take the pair out, or define the association in HubSpot")
+}
+
+func (p *planner) describeEvents(ctx context.Context, source *Source) (notices []string, err error) {
+	events := source.Events
+	defined, known, err := p.HubSpot.EventProperties(ctx, events.Type)
+	if err != nil {
+		return nil, err
+	}
+	if events.Selected = source.Chosen != nil; !events.Selected {
+		events.Properties = slices.Sorted(slices.Values(defined))
+		return nil, nil
+	}
+
+	// Only the data shows the properties that HubSpot itself puts on events.
+	sample, _, err := p.HubSpot.Events(ctx, hubspot.EventQuery{Type: events.Type})
+	if err != nil {
+		return nil, err
+	}
+	for _, event := range sample {
+		for _, v := range event.Values {
+			if !slices.Contains(defined, v.Name) {
+				defined = append(defined, v.Name)
+			}
+		}
+	}
+	if !known {
+		// A sample cannot prove that a name is wrong.
+		for _, chosen := range source.Chosen {
+			if !slices.ContainsFunc(defined, func(name string) bool { return strings.EqualFold(name, chosen) }) {
+				notices = append(notices, fmt.Sprintf("none of the first %d events of %s has the property %q; %s",
+					len(sample), source.Label, chosen, suggest(chosen, defined, "check its name")))
+				defined = append(defined, chosen)
+			}
+		}
+	}
+	names, removed, err := p.narrow(source, defined)
+	events.Properties = names
+	return append(notices, removed...), err
+}

@@ -1,0 +1,119 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hubweave/hubweave/pkg/config"
+	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/warehouse"
+)
+
+// Request is what a plan is made from.
+type Request struct {
+	RunID       string
+	Sync        config.Sync
+	Destination config.Destination
+	HubSpot     *hubspot.Client
+	Warehouse   *warehouse.Warehouse
+}
+
+// planner holds what has been learnt while a plan is made.
+type planner struct {
+	Request
+	plan    *Plan
+	past    past
+	catalog catalog
+}
+
+// Make asks HubSpot and the destination what they have, and changes neither.
+// A name that HubSpot does not know is a *config.Error, unless the sync has
+// published it before: then it fails its tables, as a missing scope does.
+func Make(ctx context.Context, request Request) (*Plan, error) {
+	var meter hubspot.Meter
+	ctx = hubspot.WithMeter(ctx, &meter)
+	p := &planner{Request: request, plan: &Plan{
+		Fingerprint: Fingerprint(request.Sync, request.Destination),
+		Destination: request.Destination.Name,
+		Schema:      request.Sync.Schema,
+	}}
+
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return p.identify(groupCtx) })
+	group.Go(func() error { return p.catalog.readCustomTypes(groupCtx, p.HubSpot, p.Sync) })
+	group.Go(func() error { return p.catalog.readEventTypes(groupCtx, p.HubSpot, p.Sync) })
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	p.catalog.remember(p.past)
+	if err := p.selectSources(); err != nil {
+		return nil, err
+	}
+	if err := p.describeSources(ctx); err != nil {
+		return nil, err
+	}
+	p.layOutTables()
+	p.plan.Requests = meter.Requests()
+	return p.plan, nil
+}
+
+// identify finds the account, and what the sync has published from it.
+func (p *planner) identify(ctx context.Context) error {
+	account, err := p.HubSpot.Account(ctx)
+	if err != nil {
+		return err
+	}
+	p.plan.Run = warehouse.Run{Sync: p.Sync.Name, Account: account.ID, ID: p.RunID}
+	p.plan.Started = p.HubSpot.Now().UTC()
+	published, err := p.Warehouse.Inspect(ctx, p.plan.Run, p.Sync.Schema)
+	if err != nil {
+		return err
+	}
+	p.past, err = readPast(p.Sync.Schema, published)
+	return err
+}
+
+func (p *planner) describeSources(ctx context.Context) error {
+	notices := make([][]string, len(p.plan.Sources))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(32)
+	for i := range p.plan.Sources {
+		if source := &p.plan.Sources[i]; source.Error == "" {
+			group.Go(func() (err error) {
+				notices[i], err = p.describe(ctx, source)
+				return p.judge(source, err)
+			})
+		}
+	}
+	err := group.Wait()
+	p.plan.Notices = slices.Concat(notices...)
+	return err
+}
+
+// judge decides whether trouble with one source fails its tables or the run.
+func (p *planner) judge(source *Source, err error) error {
+	var bad *config.Error
+	switch {
+	case err == nil, errors.As(err, &bad), errors.Is(err, hubspot.ErrUnauthorized), errors.Is(err, context.Canceled):
+		return err
+	case errors.Is(err, hubspot.ErrUnknownType) && !p.past.has(source.Key):
+		return p.badInput("", fmt.Sprintf("%s: %v", source.Label, err), "")
+	case hubspot.Permanent(err):
+		source.Error = fmt.Sprintf("%s: %v", source.Label, err)
+		return nil
+	}
+	return fmt.Errorf("%s: %w", source.Label, err)
+}
+
+// badInput reports a fault in one of the sync's settings.
+func (p *planner) badInput(setting, cause, fix string) error {
+	path := "syncs." + p.Sync.Name
+	if setting != "" {
+		path += "." + setting
+	}
+	return &config.Error{Path: path, Cause: cause, Fix: fix}
+}

@@ -1,0 +1,111 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/table"
+	"github.com/hubweave/hubweave/pkg/warehouse"
+)
+
+const memoFormat = 1
+
+// memo is what a publish leaves in SYNC_LOG for later plans.
+type memo struct {
+	Format  int          `json:"format"`
+	Sources []memoSource `json:"sources"`
+	// Columns says what each column means, where that is not fixed.
+	Columns []table.Column `json:"columns,omitempty"`
+}
+
+type memoSource struct {
+	Key    string   `json:"key"`
+	Label  string   `json:"label"`
+	Chosen []string `json:"chosen,omitempty"`
+	// Custom lets a plan recognise a type that HubSpot no longer describes.
+	Custom []hubspot.ObjectType `json:"custom,omitempty"`
+}
+
+// Memo returns the text to log with a table, given its final definition.
+func (p *Plan) Memo(final table.Table) (string, error) {
+	m := memo{Format: memoFormat}
+	for _, key := range p.Table(final.ID).Sources {
+		source := p.Source(key)
+		custom := slices.DeleteFunc(source.types(), func(t hubspot.ObjectType) bool { return !t.Custom() })
+		m.Sources = append(m.Sources, memoSource{key, source.Label, source.Chosen, custom})
+		if source.Events != nil {
+			m.Columns = final.Columns
+		}
+	}
+	text, err := json.Marshal(m)
+	return string(text), err
+}
+
+func (s Source) types() []hubspot.ObjectType {
+	switch {
+	case s.Objects != nil:
+		return []hubspot.ObjectType{s.Objects.Type}
+	case s.Pair != nil:
+		return []hubspot.ObjectType{s.Pair.From, s.Pair.To}
+	}
+	return nil
+}
+
+// past is what a sync has published before, by table.
+type past map[table.ID]publication
+
+type publication struct {
+	warehouse.Published
+	memo
+}
+
+func readPast(schema string, published map[string]warehouse.Published) (past, error) {
+	p := past{}
+	for name, entry := range published {
+		var m memo
+		if err := json.Unmarshal([]byte(entry.Memo), &m); err != nil {
+			return nil, warehouse.Refuse("the SYNC_LOG entry of %s.%s cannot be read; restore SYNC_LOG, or give the sync another schema", schema, name)
+		}
+		if m.Format > memoFormat {
+			return nil, warehouse.Refuse("%s.%s was published by a newer hubweave; upgrade this one", schema, name)
+		}
+		p[table.ID{Schema: schema, Name: name}] = publication{entry, m}
+	}
+	return p, nil
+}
+
+// sources returns every source that has fed a table, once for each table.
+func (p past) sources() []memoSource {
+	var sources []memoSource
+	for _, id := range p.tables() {
+		sources = append(sources, p[id].Sources...)
+	}
+	return sources
+}
+
+func (p past) tables() []table.ID {
+	return slices.SortedFunc(maps.Keys(p), table.ID.Compare)
+}
+
+func (p past) has(key string) bool {
+	return slices.ContainsFunc(p.sources(), func(s memoSource) bool { return s.Key == key })
+}
+
+func (p past) chose(key, property string) bool {
+	return slices.ContainsFunc(p.sources(), func(s memoSource) bool { return s.Key == key && slices.Contains(s.Chosen, property) })
+}
+
+// deselected says which sources a table is about to lose.
+func (p past) deselected(t Table) []string {
+	var notices []string
+	for _, source := range p[t.Definition.ID].Sources {
+		if !slices.Contains(t.Sources, source.Key) {
+			notices = append(notices, fmt.Sprintf("%s is no longer selected, so its rows leave the tables that it shared", source.Label))
+		}
+	}
+	return notices
+}

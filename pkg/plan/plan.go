@@ -1,0 +1,99 @@
+// Package plan turns a sync's configuration into the fixed list of sources and
+// tables that one run works from.
+package plan
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hubweave/hubweave/pkg/config"
+	"github.com/hubweave/hubweave/pkg/extract"
+	"github.com/hubweave/hubweave/pkg/layout"
+	"github.com/hubweave/hubweave/pkg/layout/dataout"
+	"github.com/hubweave/hubweave/pkg/spool"
+	"github.com/hubweave/hubweave/pkg/table"
+	"github.com/hubweave/hubweave/pkg/warehouse"
+)
+
+// Plan is all that a run's activities need, apart from credentials. It never changes.
+type Plan struct {
+	Run         warehouse.Run `json:"run"`
+	Fingerprint string        `json:"fingerprint"`
+	Destination string        `json:"destination"`
+	Schema      string        `json:"schema"`
+	// Started is by HubSpot's clock, and comes before any record is read.
+	Started  time.Time `json:"started"`
+	Requests int64     `json:"requests"` // made while planning
+	Sources  []Source  `json:"sources"`
+	Tables   []Table   `json:"tables"`
+	// Stale lists the tables that were published before and that nothing feeds now.
+	Stale   []table.ID `json:"stale,omitempty"`
+	Notices []string   `json:"notices,omitempty"`
+}
+
+// Source is one thing to read. Exactly one of its pointers is set.
+type Source struct {
+	// Key is the same in every run, however the configuration spells the source.
+	Key     string           `json:"key"`
+	Label   string           `json:"label"`
+	Objects *extract.Objects `json:"objects,omitzero"`
+	Pair    *extract.Pair    `json:"pair,omitzero"`
+	Events  *extract.Events  `json:"events,omitzero"`
+	// Follows is the key of the source whose ids this one takes.
+	Follows string `json:"follows,omitzero"`
+	// Chosen is the configuration's own list of properties, if it has one.
+	Chosen []string `json:"chosen,omitempty"`
+	// Error says why the source cannot be read.
+	Error string `json:"error,omitzero"`
+}
+
+// Table is one table to publish.
+type Table struct {
+	Definition table.Table `json:"definition"`
+	// Baseline is the table's version in SYNC_LOG when the plan was made.
+	Baseline int64 `json:"baseline"`
+	// Sources holds the keys of the sources that feed it.
+	Sources []string `json:"sources"`
+	// Widens says that its columns are known only once its source has been read.
+	Widens bool `json:"widens,omitzero"`
+	// Error says why the table cannot be published.
+	Error string `json:"error,omitzero"`
+}
+
+const fileName = "plan.json"
+
+// Save writes the plan to its run's folder.
+func (p *Plan) Save(run spool.Folder) error { return spool.Add(run, fileName, p) }
+
+// Load reads the plan in a run's folder.
+func Load(run spool.Folder) (*Plan, error) { return spool.Get[*Plan](run, fileName) }
+
+// Source returns the source with one of the plan's keys.
+func (p *Plan) Source(key string) Source {
+	return p.Sources[slices.IndexFunc(p.Sources, func(s Source) bool { return s.Key == key })]
+}
+
+// Table returns the table with one of the plan's ids.
+func (p *Plan) Table(id table.ID) Table {
+	return p.Tables[slices.IndexFunc(p.Tables, func(t Table) bool { return t.Definition.ID == id })]
+}
+
+// layout returns the run's layout, given the columns that tables have had so far.
+func (p *Plan) layout(earlier func(table.ID) []table.Column) layout.Layout {
+	return dataout.Layout{Schema: p.Schema, Ingested: p.Started, Earlier: earlier}
+}
+
+// Fingerprint changes with whatever decides what a sync reads and where it goes.
+func Fingerprint(sync config.Sync, to config.Destination) string {
+	place := ""
+	if to.Fabric != nil {
+		place = to.Fabric.Server + "/" + to.Fabric.Warehouse
+	} else {
+		place = to.DuckDB.Path
+	}
+	selection := fmt.Sprintf("%q %q %q %q %q %q %q %t %d %d", to.Name, place, sync.Schema, sync.Objects, sync.Associations, sync.Events,
+		sync.Properties, sync.History, sync.EventsSince.Time.Unix(), sync.EventsSince.Ago)
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(selection)))
+}

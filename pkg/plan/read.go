@@ -1,0 +1,71 @@
+package plan
+
+import (
+	"context"
+
+	"github.com/hubweave/hubweave/pkg/extract"
+	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/layout"
+	"github.com/hubweave/hubweave/pkg/spool"
+	"github.com/hubweave/hubweave/pkg/table"
+	"github.com/hubweave/hubweave/pkg/warehouse"
+)
+
+// Read joins a source to the tables that it feeds, and runs one job of reading it.
+func (p *Plan) Read(ctx context.Context, source Source, job *extract.Job, run spool.Folder) error {
+	l := p.layout(func(id table.ID) []table.Column { return p.definition(id, job.Out.Last).Columns })
+	switch {
+	case source.Events != nil:
+		return source.Events.Read(ctx, job, layout.Sink(job.Out, l.Events(*source.Events)))
+	case source.Pair != nil:
+		pair := *source.Pair
+		if job.Out.Position == 0 {
+			define := layout.Sink(job.Out, l.LinkTypes(pair))
+			for i := range pair.Types {
+				if err := define(&pair.Types[i]); err != nil {
+					return err
+				}
+			}
+		}
+		return pair.Read(ctx, job, run.In(source.Follows), layout.Sink(job.Out, l.Links(pair)))
+	case source.Objects.IDsOnly:
+		return source.Objects.Read(ctx, job, func(*hubspot.Record) error { return nil })
+	}
+	return source.Objects.Read(ctx, job, layout.Sink(job.Out, l.Objects(*source.Objects)))
+}
+
+// definition returns a table with the columns that it had at a checkpoint of its source.
+func (p *Plan) definition(id table.ID, at spool.Checkpoint) table.Table {
+	definition := p.Table(id).Definition
+	if columns, ok := at.Columns[id.String()]; ok {
+		definition.Columns = columns
+	}
+	return definition
+}
+
+// Target returns a table as it is to be published. For one that Widens, that is
+// known once its source has been read.
+func (p *Plan) Target(id table.ID, run spool.Folder) (warehouse.Target, error) {
+	t := p.Table(id)
+	if !t.Widens {
+		return warehouse.Target{Table: t.Definition, Baseline: t.Baseline}, nil
+	}
+	manifest, err := spool.Latest(run.In(t.Sources[0]))
+	if err != nil {
+		return warehouse.Target{}, err
+	}
+	return warehouse.Target{Table: p.definition(id, manifest.Last), Baseline: t.Baseline}, nil
+}
+
+// Progress returns how far each of the plan's Sources has come.
+func (p *Plan) Progress(run spool.Folder) ([]spool.Progress, error) {
+	progress := make([]spool.Progress, len(p.Sources))
+	for i, source := range p.Sources {
+		manifest, err := spool.Latest(run.In(source.Key))
+		if err != nil {
+			return nil, err
+		}
+		progress[i] = manifest.Last.Progress
+	}
+	return progress, nil
+}

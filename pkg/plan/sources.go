@@ -1,0 +1,135 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/hubweave/hubweave/pkg/config"
+	"github.com/hubweave/hubweave/pkg/extract"
+	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/table"
+)
+
+// A key is also the name of the source's folder in the spool.
+func objectsKey(t hubspot.ObjectType) string     { return "objects_" + t.ID }
+func pairKey(from, to hubspot.ObjectType) string { return "links_" + from.ID + "_" + to.ID }
+func eventsKey(eventType string) string          { return "events_" + url.PathEscape(eventType) }
+
+// selectSources resolves the names in the configuration.
+func (p *planner) selectSources() error {
+	for _, name := range p.Sync.Objects {
+		t, unreadable, err := p.objectType("objects", name)
+		if err != nil {
+			return err
+		}
+		p.add(Source{Key: objectsKey(t), Label: t.Name, Error: unreadable, Objects: &extract.Objects{Type: t, History: p.Sync.History}})
+	}
+	for _, pair := range p.Sync.Associations {
+		if err := p.selectPair(pair); err != nil {
+			return err
+		}
+	}
+	for _, name := range p.Sync.Events {
+		if err := p.selectEvents(name); err != nil {
+			return err
+		}
+	}
+	return p.chooseProperties()
+}
+
+// add leaves out a source that is there already, perhaps by another name.
+func (p *planner) add(source Source) {
+	if p.source(source.Key) == nil {
+		p.plan.Sources = append(p.plan.Sources, source)
+	}
+}
+
+func (p *planner) source(key string) *Source {
+	if i := slices.IndexFunc(p.plan.Sources, func(s Source) bool { return s.Key == key }); i >= 0 {
+		return &p.plan.Sources[i]
+	}
+	return nil
+}
+
+// objectType resolves a name. If only the refused list of custom types could
+// tell, it returns a stand-in, and why that cannot be read.
+func (p *planner) objectType(setting, name string) (t hubspot.ObjectType, unreadable string, err error) {
+	if t, ok := p.catalog.find(name); ok {
+		return t, "", nil
+	}
+	nearest, misspelt := config.Nearest(name, p.catalog.names())
+	if p.catalog.customErr != nil && (typeID.MatchString(name) || !misspelt) {
+		standIn := strings.ToLower(table.Identifier(name))
+		return hubspot.ObjectType{ID: standIn, Name: standIn, Singular: standIn},
+			fmt.Sprintf("%s is not a standard object type, and the custom ones cannot be listed: %v", name, p.catalog.customErr), nil
+	}
+	fix := "use one of " + strings.Join(p.catalog.names(), ", ")
+	if misspelt {
+		fix = fmt.Sprintf("did you mean %q?", nearest)
+	}
+	return t, "", p.badInput(setting, fmt.Sprintf("the account has no object type %q", name), fix)
+}
+
+func (p *planner) selectPair(pair config.Association) error {
+	from, fromUnreadable, err := p.objectType("associations", pair.From)
+	if err != nil {
+		return err
+	}
+	to, toUnreadable, err := p.objectType("associations", pair.To)
+	if err != nil {
+		return err
+	}
+	p.add(Source{Key: objectsKey(from), Label: from.Name + " (ids)", Error: fromUnreadable, Objects: &extract.Objects{Type: from, IDsOnly: true}})
+	p.add(Source{Key: pairKey(from, to), Label: from.Name + ":" + to.Name, Error: cmp.Or(fromUnreadable, toUnreadable),
+		Pair: &extract.Pair{From: from, To: to}, Follows: objectsKey(from)})
+	return nil
+}
+
+func (p *planner) selectEvents(name string) error {
+	source := Source{Key: eventsKey(name), Label: name, Events: &extract.Events{Type: name, TypeIDs: p.catalog.idsByEventName()}}
+	if since := p.Sync.EventsSince.At(p.plan.Started); !since.IsZero() {
+		source.Events.Since = since.UnixMilli()
+	}
+	i := slices.IndexFunc(p.catalog.events, func(known string) bool { return strings.EqualFold(known, name) })
+	switch {
+	case i >= 0:
+		source.Events.Type = p.catalog.events[i]
+	case p.catalog.eventsErr != nil:
+		source.Error = fmt.Sprintf("%s: %v", name, p.catalog.eventsErr)
+	case p.past.has(source.Key):
+		source.Error = fmt.Sprintf("HubSpot no longer has the event type %s; take it out of `events` to leave its table as it is", name)
+	default:
+		return p.badInput("events", fmt.Sprintf("the account has no event type %q", name), suggest(name, p.catalog.events, "use its internal name, such as e_visited_page"))
+	}
+	p.add(source)
+	return nil
+}
+
+// chooseProperties gives each source its list from the `properties` setting.
+func (p *planner) chooseProperties() error {
+	for _, name := range slices.Sorted(maps.Keys(p.Sync.Properties)) {
+		source := p.source(eventsKey(name))
+		if t, ok := p.catalog.find(name); ok && source == nil {
+			source = p.source(objectsKey(t))
+		}
+		switch {
+		case source != nil && (source.Events != nil || !source.Objects.IDsOnly):
+			source.Chosen = slices.Compact(slices.Sorted(slices.Values(slices.Concat(source.Chosen, p.Sync.Properties[name]))))
+		case !slices.Contains(p.Sync.Objects, name): // else it is a stand-in, which fails anyway
+			return p.badInput("properties", fmt.Sprintf("%q is not among the sync's objects or events", name),
+				suggest(name, slices.Concat(p.Sync.Objects, p.Sync.Events), "select it there, or take it out here"))
+		}
+	}
+	return nil
+}
+
+func suggest(name string, known []string, otherwise string) string {
+	if nearest, ok := config.Nearest(name, known); ok {
+		return fmt.Sprintf("did you mean %q?", nearest)
+	}
+	return otherwise
+}

@@ -1,0 +1,77 @@
+// Package report holds the outcome of a run, as commands print it and as the
+// spool keeps it.
+package report
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Status is the state of a run.
+type Status string
+
+// The states of a run. One in which any table failed has Failed.
+const (
+	Running   Status = "running"
+	Waiting   Status = "waiting"
+	Succeeded Status = "succeeded"
+	Failed    Status = "failed"
+)
+
+// TableStatus is what became of a table in a run.
+type TableStatus string
+
+// The states of a table.
+const (
+	Pending     TableStatus = "pending"
+	Loading     TableStatus = "loading"
+	Published   TableStatus = "published"
+	TableFailed TableStatus = "failed" // it keeps its previous data
+	Stale       TableStatus = "stale"  // no longer selected, and left as it was
+)
+
+// Run is the outcome of one run of a sync.
+type Run struct {
+	Sync     string    `json:"sync"`
+	RunID    string    `json:"run_id"`
+	Status   Status    `json:"status"`
+	Started  time.Time `json:"started"`
+	Finished time.Time `json:"finished,omitzero"`
+	Requests int64     `json:"requests"`
+	Tables   []Table   `json:"tables"`
+	// Error says why a run failed before it reached any table.
+	Error string `json:"error,omitempty"`
+	// BadInput says that the Error is in the configuration.
+	BadInput bool `json:"bad_input,omitempty"`
+	// Notices are things to know that failed nothing.
+	Notices []string `json:"notices,omitempty"`
+}
+
+// Table is the outcome for one table.
+type Table struct {
+	Schema string      `json:"schema"`
+	Name   string      `json:"name"`
+	Status TableStatus `json:"status"`
+	// Rows is absent where the run has not counted them.
+	Rows     *int64 `json:"rows,omitempty"`
+	LoadPath string `json:"load_path,omitempty"`
+	Error    string `json:"error,omitempty"`
+}
+
+// Any reports whether some table has the status.
+func (r Run) Any(status TableStatus) bool {
+	return slices.ContainsFunc(r.Tables, func(t Table) bool { return t.Status == status })
+}
+
+// Failure says in one line why the run failed, or is empty.
+func (r Run) Failure() string {
+	failed := slices.DeleteFunc(slices.Clone(r.Tables), func(t Table) bool { return t.Status != TableFailed })
+	switch len(failed) {
+	case 0:
+		return r.Error
+	case 1:
+		return fmt.Sprintf("%s failed: %s", failed[0].Name, failed[0].Error)
+	}
+	return fmt.Sprintf("%d tables failed, first %s: %s", len(failed), failed[0].Name, failed[0].Error)
+}

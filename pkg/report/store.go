@@ -1,0 +1,59 @@
+package report
+
+import (
+	"slices"
+
+	"github.com/hubweave/hubweave/pkg/spool"
+)
+
+// kept is how many runs of each sync are remembered.
+const kept = 100
+
+func folder(root spool.Folder, sync string) spool.Folder { return root.State().In("runs", sync) }
+
+// fileName sorts by the start of the run.
+func (r Run) fileName() string {
+	return r.Started.UTC().Format("20060102T150405.000") + "-" + r.RunID + ".json"
+}
+
+// Save adds a run to its sync's history, and forgets the oldest beyond 100.
+func Save(root spool.Folder, r Run) error {
+	runs := folder(root, r.Sync)
+	if err := spool.Put(runs, r.fileName(), r); err != nil {
+		return err
+	}
+	names, err := runs.List()
+	if err != nil {
+		return err
+	}
+	for _, name := range names[:max(len(names)-kept, 0)] {
+		if err := runs.Remove(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Saved returns what Save last stored for the same run as r. The error for a
+// run that was never saved is fs.ErrNotExist.
+func Saved(root spool.Folder, r Run) (Run, error) {
+	return spool.Get[Run](folder(root, r.Sync), r.fileName())
+}
+
+// History returns a sync's finished runs, newest first.
+func History(root spool.Folder, sync string) ([]Run, error) {
+	runs := folder(root, sync)
+	names, err := runs.List()
+	if err != nil {
+		return nil, err
+	}
+	var history []Run
+	for _, name := range slices.Backward(names) {
+		r, err := spool.Get[Run](runs, name)
+		if err != nil {
+			return nil, err
+		}
+		history = append(history, r)
+	}
+	return history, nil
+}

@@ -1,0 +1,112 @@
+package spool
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/hubweave/hubweave/pkg/table"
+)
+
+// Checkpoint is one entry of a source's manifest: the parts finished since the
+// entry before, and the place from which reading goes on.
+//
+// Entries are numbered, and each number can be written once. So a reader that
+// was given up for dead cannot add rows beside the one that replaced it.
+type Checkpoint struct {
+	Progress
+	// Parts holds the new parts, by table.
+	Parts map[string][]table.Part `json:"parts,omitempty"`
+	// Columns holds the columns so far of each table that learns them from the data.
+	Columns map[string][]table.Column `json:"columns,omitempty"`
+	// Cursor belongs to the source's reader.
+	Cursor jsontext.Value `json:"cursor,omitzero"`
+}
+
+// Progress is how far a source has come, over all attempts.
+type Progress struct {
+	Records int64 `json:"records"`
+	// Total is how many records are expected, or zero if that is not known.
+	Total    int64 `json:"total,omitzero"`
+	Requests int64 `json:"requests"`
+	Done     bool  `json:"done,omitzero"`
+}
+
+// Manifest follows a source's checkpoints while they are being written.
+type Manifest struct {
+	Folder Folder
+	// Position counts the checkpoints read so far.
+	Position int
+	// Last is the newest checkpoint read.
+	Last Checkpoint
+}
+
+// Follow returns the manifest in a source's folder, with its first position
+// checkpoints behind it.
+func Follow(source Folder, position int) (*Manifest, error) {
+	m := &Manifest{Folder: source, Position: position}
+	if position == 0 {
+		return m, nil
+	}
+	var err error
+	m.Last, err = Get[Checkpoint](source, checkpointName(position))
+	return m, err
+}
+
+func checkpointName(position int) string { return fmt.Sprintf("%06d.json", position) }
+
+// Next moves to the next checkpoint, if there is one yet.
+func (m *Manifest) Next() (bool, error) {
+	if m.Last.Done {
+		return false, nil
+	}
+	next, err := Get[Checkpoint](m.Folder, checkpointName(m.Position+1))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	m.Position++
+	m.Last = next
+	return true, nil
+}
+
+// Parts returns a table's parts in the last checkpoint read, with local paths.
+func (m *Manifest) Parts(id table.ID) []table.Part {
+	var parts []table.Part
+	for _, part := range m.Last.Parts[id.String()] {
+		part.Path = m.Folder.Local(part.Path)
+		parts = append(parts, part)
+	}
+	return parts
+}
+
+// CatchUp moves to the newest checkpoint, and returns a table's parts on the way.
+func (m *Manifest) CatchUp(id table.ID) ([]table.Part, error) {
+	var parts []table.Part
+	for {
+		if more, err := m.Next(); !more {
+			return parts, err
+		}
+		parts = append(parts, m.Parts(id)...)
+	}
+}
+
+// Latest returns the manifest in a source's folder at its newest checkpoint.
+func Latest(source Folder) (*Manifest, error) {
+	names, err := source.List()
+	if err != nil {
+		return nil, err
+	}
+	position := 0
+	for _, name := range names {
+		var n int
+		if _, err := fmt.Sscanf(name, "%d.json", &n); err == nil {
+			position = max(position, n)
+		}
+	}
+	return Follow(source, position)
+}

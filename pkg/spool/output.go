@@ -1,0 +1,108 @@
+package spool
+
+import (
+	"bufio"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/hubweave/hubweave/pkg/table"
+)
+
+// Output writes one source's parts and manifest. Rows count only once a
+// checkpoint names their part. It is not safe for concurrent use.
+type Output struct {
+	*Manifest
+	open    map[table.ID]*openPart
+	closed  map[string][]table.Part
+	learned map[string][]table.Column
+}
+
+type openPart struct {
+	draft  draft
+	buffer *bufio.Writer
+	rows   *table.Writer
+}
+
+// Resume returns the output of a source, to go on from its newest checkpoint.
+func Resume(source Folder) (*Output, error) {
+	manifest, err := Latest(source)
+	if err != nil {
+		return nil, err
+	}
+	o := &Output{manifest, map[table.ID]*openPart{}, map[string][]table.Part{}, manifest.Last.Columns}
+	if o.learned == nil {
+		o.learned = map[string][]table.Column{}
+	}
+	return o, nil
+}
+
+// Rows returns the writer of a table's current part.
+func (o *Output) Rows(t *table.Table) (*table.Writer, error) {
+	if part, ok := o.open[t.ID]; ok {
+		return part.rows, nil
+	}
+	d, err := o.Folder.draft()
+	if err != nil {
+		return nil, err
+	}
+	buffer := bufio.NewWriterSize(d, 64<<10)
+	o.open[t.ID] = &openPart{d, buffer, table.NewWriter(*t, buffer)}
+	return o.open[t.ID].rows, nil
+}
+
+// Widen records that a table has gained columns. Its next rows start a new part.
+func (o *Output) Widen(t *table.Table) error {
+	o.learned[t.String()] = t.Columns
+	return errors.Join(t.CheckWidth(), o.closePart(t.ID))
+}
+
+func (o *Output) closePart(id table.ID) error {
+	open, ok := o.open[id]
+	if !ok {
+		return nil
+	}
+	delete(o.open, id)
+	defer open.draft.discard()
+	part, err := open.rows.Close()
+	if err != nil || part.Rows == 0 {
+		return err
+	}
+	if err := open.buffer.Flush(); err != nil {
+		return err
+	}
+	part.Path = "part-" + rand.Text() + ".parquet"
+	o.closed[id.String()] = append(o.closed[id.String()], part)
+	return open.draft.keep(o.Folder.Local(part.Path), os.Rename)
+}
+
+// Commit closes the open parts and adds a checkpoint that names them. After an
+// error the output must not be used again.
+func (o *Output) Commit(c Checkpoint) error {
+	for id := range o.open {
+		if err := o.closePart(id); err != nil {
+			return err
+		}
+	}
+	c.Parts, c.Columns = o.closed, o.learned
+	err := Add(o.Folder, checkpointName(o.Position+1), c)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("another attempt is reading this source: %w", err)
+	}
+	if err != nil {
+		return err
+	}
+	o.Position++
+	o.Last = c
+	o.closed = map[string][]table.Part{}
+	return nil
+}
+
+// Close drops the rows that were not committed.
+func (o *Output) Close() {
+	for _, part := range o.open {
+		part.draft.discard()
+	}
+}
