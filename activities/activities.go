@@ -1,0 +1,24 @@
+// Package activities holds the steps of the workflows: all that talks to
+// HubSpot, a destination or the spool. Inputs and results hold names, counts and
+// references, never rows or secrets, because Temporal stores them readable.
+package activities
+
+import (
+	"github.com/hubweave/hubweave/pkg/connect"
+	"github.com/hubweave/hubweave/pkg/spool"
+)
+
+// Activities is what the steps depend on.
+type Activities struct {
+	Connections *connect.Pool
+}
+
+// Run names one run of a sync.
+type Run struct {
+	Sync string `json:"sync"`
+	ID   string `json:"id"`
+}
+
+func (a *Activities) spool() spool.Folder { return a.Connections.Spool() }
+
+func (a *Activities) folder(run Run) spool.Folder { return a.spool().Runs(run.Sync).In(run.ID) }

@@ -1,0 +1,67 @@
+package activities
+
+import (
+	"errors"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/hubweave/hubweave/pkg/config"
+	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/spool"
+	"github.com/hubweave/hubweave/pkg/table"
+	"github.com/hubweave/hubweave/pkg/warehouse"
+)
+
+// The types of failure on which a workflow acts. None of them is retried.
+const (
+	// Wait has a Pause as its details. The step can be called again after it.
+	Wait = "Wait"
+	// BadInput is a fault in the configuration.
+	BadInput = "BadInput"
+	// Superseded means that a new run has to start in place of this one.
+	Superseded = "Superseded"
+	// StagingLost means that a table has to be loaded again.
+	StagingLost = "StagingLost"
+	// Failed is any other failure that trying again cannot cure.
+	Failed = "Failed"
+)
+
+// Pause is a long wait that HubSpot has asked for.
+type Pause struct {
+	Until  time.Time `json:"until"`
+	Reason string    `json:"reason"`
+}
+
+var (
+	errSuperseded = errors.New("a new run starts")
+	errGaveUp     = errors.New("gave up")
+	errRotated    = errors.New("HubSpot refused the token, and the configuration has a new one")
+)
+
+// classify turns an error into a retry decision. Temporal looks only at the
+// outermost error, so this comes last.
+func classify(err error) error {
+	var (
+		wait    *hubspot.WaitError
+		bad     *config.Error
+		tooMuch *table.LimitError
+	)
+	final := func(kind string) error { return temporal.NewNonRetryableApplicationError(err.Error(), kind, nil) }
+	switch {
+	case err == nil:
+		return nil
+	case errors.As(err, &wait):
+		return temporal.NewNonRetryableApplicationError(err.Error(), Wait, nil, Pause{wait.Until, wait.Reason})
+	case errors.As(err, &bad):
+		return final(BadInput)
+	case errors.Is(err, errSuperseded):
+		return final(Superseded)
+	case errors.Is(err, warehouse.ErrStagingLost):
+		return final(StagingLost)
+	case errors.Is(err, errGaveUp), errors.Is(err, spool.ErrNewerFormat), errors.As(err, &tooMuch),
+		hubspot.Permanent(err), warehouse.Permanent(err):
+		return final(Failed)
+	}
+	return temporal.NewApplicationError(err.Error(), "Transient")
+}

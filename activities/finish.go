@@ -1,0 +1,80 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/hubweave/hubweave/pkg/plan"
+	"github.com/hubweave/hubweave/pkg/report"
+)
+
+// Finish completes a run's report, saves it, and removes the staging tables and
+// files of this run and of any earlier one that could not remove its own.
+func (a *Activities) Finish(ctx context.Context, outcome report.Run) (report.Run, error) {
+	return step(ctx, a, outcome.Sync, func(ctx context.Context, _ *watch) (report.Run, error) {
+		run := Run{outcome.Sync, outcome.RunID}
+		if saved, err := report.Saved(a.spool(), outcome); err == nil {
+			outcome = saved // an earlier attempt may have removed what the count needs
+		} else {
+			outcome.Requests = a.countRequests(run)
+			if err := report.Save(a.spool(), outcome); err != nil {
+				return outcome, err
+			}
+		}
+
+		// A sync's runs never overlap, so each of these is over.
+		ids, err := a.spool().Runs(run.Sync).List()
+		if err != nil {
+			return outcome, err
+		}
+		for _, id := range ids {
+			if err := a.cleanUp(ctx, Run{run.Sync, id}); err != nil && id == run.ID {
+				outcome.Notices = append(outcome.Notices, fmt.Sprintf("staging is left for the next run to remove: %v", err))
+			}
+		}
+		return outcome, nil
+	})
+}
+
+// countRequests is zero for a run that has no plan.
+func (a *Activities) countRequests(run Run) int64 {
+	p, err := plan.Load(a.folder(run))
+	if err != nil {
+		return 0
+	}
+	requests := p.Requests
+	progress, _ := p.Progress(a.folder(run)) // a count is no reason to fail a run
+	for _, source := range progress {
+		requests += source.Requests
+	}
+	return requests
+}
+
+// cleanUp removes the parts first and the plan last, since the plan says where to sweep.
+func (a *Activities) cleanUp(ctx context.Context, run Run) error {
+	p, err := plan.Load(a.folder(run))
+	if err == nil {
+		err = a.sweep(ctx, run, p)
+	} else if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	if err != nil {
+		return err
+	}
+	return a.folder(run).Remove("")
+}
+
+func (a *Activities) sweep(ctx context.Context, run Run, p *plan.Plan) error {
+	for _, source := range p.Sources {
+		if err := a.folder(run).Remove(source.Key); err != nil {
+			return err
+		}
+	}
+	destination, err := a.Connections.Warehouse(p.Destination)
+	if err != nil {
+		return err
+	}
+	return destination.Sweep(ctx, p.Run, p.Schema, func(id string) bool { return id == run.ID })
+}

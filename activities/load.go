@@ -1,0 +1,160 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/hubweave/hubweave/pkg/plan"
+	"github.com/hubweave/hubweave/pkg/spool"
+	"github.com/hubweave/hubweave/pkg/table"
+	"github.com/hubweave/hubweave/pkg/warehouse"
+)
+
+const (
+	// Parts are combined into one load until they reach this size or age. A
+	// load has a fixed cost, and the last one holds up the publish.
+	loadBytes = 128 << 20
+	loadFiles = 200
+	loadAfter = 10 * time.Second
+
+	followEvery = 50 * time.Millisecond
+	// quietAfter is how long a loader waits for sources that have gone quiet.
+	quietAfter = time.Minute
+)
+
+// Loading is how far a table has been loaded.
+type Loading struct {
+	Staging warehouse.Staging `json:"staging"`
+	// Positions counts, for each of the table's sources, the checkpoints loaded.
+	Positions []int `json:"positions"`
+	// Complete says that every source has been read and loaded to its end.
+	Complete bool `json:"complete,omitempty"`
+	// Quiet says that there has been nothing to load for a while.
+	Quiet bool `json:"quiet,omitempty"`
+}
+
+// TableInput names a table of a run.
+type TableInput struct {
+	Run   Run      `json:"run"`
+	Table table.ID `json:"table"`
+	// Loading is the result of the last call of Load, or nil to start afresh.
+	Loading *Loading `json:"loading,omitempty"`
+}
+
+// Load fills a staging table from the manifests of its sources while they are
+// still being read. Call it again with its result until that is Complete.
+func (a *Activities) Load(ctx context.Context, in TableInput) (*Loading, error) {
+	return planned(ctx, a, in.Run, func(ctx context.Context, p *plan.Plan, w *watch) (*Loading, error) {
+		// An earlier attempt may still be adding rows to its staging table.
+		if activity.GetInfo(ctx).Attempt > 1 {
+			in.Loading = nil
+		}
+		l, err := a.newLoader(ctx, p, in)
+		if err == nil {
+			err = l.follow(ctx, w)
+		}
+		if errors.Is(err, warehouse.ErrStagingLost) {
+			err = errors.New(err.Error()) // the next attempt starts afresh anyway
+		}
+		if err != nil {
+			return nil, fmt.Errorf("load %s: %w", in.Table.Name, err)
+		}
+		return &l.Loading, nil
+	})
+}
+
+type loader struct {
+	Loading
+	warehouse *warehouse.Warehouse
+	target    warehouse.Target
+	manifests []*spool.Manifest
+	parts     []table.Part // not loaded yet
+	bytes     int64
+}
+
+func (a *Activities) newLoader(ctx context.Context, p *plan.Plan, in TableInput) (l *loader, err error) {
+	l = &loader{}
+	if l.warehouse, err = a.Connections.Warehouse(p.Destination); err != nil {
+		return nil, err
+	}
+	if l.target, err = p.Target(in.Table, a.folder(in.Run)); err != nil {
+		return nil, err
+	}
+	sources := p.Table(in.Table).Sources
+	if in.Loading != nil {
+		l.Staging, l.Positions = in.Loading.Staging, in.Loading.Positions
+	} else {
+		l.Positions = make([]int, len(sources))
+		if l.Staging, err = l.warehouse.Stage(ctx, p.Run, l.target); err != nil {
+			return nil, err
+		}
+	}
+	for i, key := range sources {
+		manifest, err := spool.Follow(a.folder(in.Run).In(key), l.Positions[i])
+		if err != nil {
+			return nil, err
+		}
+		l.manifests = append(l.manifests, manifest)
+	}
+	return l, nil
+}
+
+func (l *loader) follow(ctx context.Context, w *watch) error {
+	began := time.Now()
+	loaded, heard := began, began
+	for ticks := time.Tick(followEvery); ; {
+		news, err := l.gather()
+		if err != nil {
+			return err
+		}
+		if news {
+			heard = time.Now()
+		}
+		l.Quiet = time.Since(heard) > quietAfter
+		last := l.Complete || l.Quiet || time.Since(began) > stretch
+		if len(l.parts) > 0 && (last || l.full() || time.Since(loaded) > loadAfter) {
+			if l.Staging, err = l.warehouse.Load(ctx, l.Staging, l.target, l.parts); err != nil {
+				return err
+			}
+			l.parts, l.bytes, loaded = nil, 0, time.Now()
+		}
+		if last {
+			return nil
+		}
+		w.moved(spool.Progress{Records: l.Staging.Rows})
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-ticks:
+		}
+	}
+}
+
+func (l *loader) full() bool { return l.bytes >= loadBytes || len(l.parts) >= loadFiles }
+
+// gather takes in new checkpoints until it has a full load, and reports whether there were any.
+func (l *loader) gather() (news bool, err error) {
+	l.Complete = true
+	for i, manifest := range l.manifests {
+		for !l.full() {
+			more, err := manifest.Next()
+			if err != nil {
+				return news, err
+			}
+			if !more {
+				break
+			}
+			news, l.Positions[i] = true, manifest.Position
+			for _, part := range manifest.Parts(l.target.Table.ID) {
+				l.parts = append(l.parts, part)
+				l.bytes += part.Bytes
+			}
+		}
+		l.Complete = l.Complete && manifest.Last.Done
+	}
+	return news, nil
+}

@@ -1,0 +1,103 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"time"
+
+	"github.com/hubweave/hubweave/pkg/connect"
+	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/plan"
+	"github.com/hubweave/hubweave/pkg/table"
+)
+
+// Outline is as much of a plan as a workflow needs.
+type Outline struct {
+	Sources []SourceOutline `json:"sources"`
+	Tables  []TableOutline  `json:"tables"`
+	Stale   []table.ID      `json:"stale,omitempty"`
+	Notices []string        `json:"notices,omitempty"`
+}
+
+// SourceOutline outlines a plan.Source.
+type SourceOutline struct {
+	Key     string `json:"key"`
+	Label   string `json:"label"`
+	Follows string `json:"follows,omitempty"`
+	Error   string `json:"error,omitempty"`
+}
+
+// TableOutline outlines a plan.Table.
+type TableOutline struct {
+	table.ID
+	Sources []string `json:"sources"`
+	Widens  bool     `json:"widens,omitempty"`
+	Error   string   `json:"error,omitempty"`
+}
+
+// Plan decides what a run reads and publishes, and writes that to the spool.
+func (a *Activities) Plan(ctx context.Context, run Run) (Outline, error) {
+	return step(ctx, a, run.Sync, func(ctx context.Context, _ *watch) (Outline, error) {
+		p, err := plan.Load(a.folder(run))
+		if errors.Is(err, fs.ErrNotExist) {
+			p, err = a.makePlan(ctx, run)
+		}
+		if err != nil {
+			return Outline{}, err
+		}
+		return outline(p), nil
+	})
+}
+
+func (a *Activities) request(run Run) (request plan.Request, err error) {
+	settings := a.Connections.Config()
+	request.RunID = run.ID
+	if request.Sync, err = settings.Sync(run.Sync); err != nil {
+		return request, err
+	}
+	request.Destination, err = settings.Destination(request.Sync.Destination)
+	return request, err
+}
+
+func (a *Activities) makePlan(ctx context.Context, run Run) (*plan.Plan, error) {
+	request, err := a.request(run)
+	if err != nil {
+		return nil, err
+	}
+	account, err := a.Connections.HubSpot()
+	if err != nil {
+		return nil, err
+	}
+	request.HubSpot = account.Client
+	if request.Warehouse, err = a.Connections.Warehouse(request.Destination.Name); err != nil {
+		return nil, err
+	}
+	p, err := plan.Make(ctx, request)
+	if err != nil {
+		return nil, a.unlessRotated(account, err)
+	}
+	account.Is(p.Run.Account)
+	return p, errors.Join(a.markActive(run, time.Now()), p.Save(a.folder(run)))
+}
+
+// unlessRotated makes a refused token worth a retry if there is a new one.
+func (a *Activities) unlessRotated(used *connect.Account, err error) error {
+	if errors.Is(err, hubspot.ErrUnauthorized) {
+		if current, err := a.Connections.HubSpot(); err == nil && current != used {
+			return errRotated
+		}
+	}
+	return err
+}
+
+func outline(p *plan.Plan) Outline {
+	o := Outline{Stale: p.Stale, Notices: p.Notices}
+	for _, s := range p.Sources {
+		o.Sources = append(o.Sources, SourceOutline{s.Key, s.Label, s.Follows, s.Error})
+	}
+	for _, t := range p.Tables {
+		o.Tables = append(o.Tables, TableOutline{t.Definition.ID, t.Sources, t.Widens, t.Error})
+	}
+	return o
+}

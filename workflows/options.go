@@ -1,0 +1,58 @@
+// Package workflows says what happens in which order. Its code is replayed, so
+// it must be deterministic, and it does no I/O of its own.
+package workflows
+
+import (
+	"errors"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/hubweave/hubweave/activities"
+)
+
+// steps names activities by their methods, so that a rename is a compile error.
+var steps *activities.Activities
+
+// TaskQueue is the queue of one sync's work. Each sync has its own, so that a
+// command that runs one takes up no other.
+func TaskQueue(name, sync string) string { return name + "-sync-" + sync }
+
+// RunID is the workflow id of every run of a sync, which is why none overlap.
+func RunID(name, sync string) string { return name + "-run-" + sync }
+
+// asStep sets the options of an activity. What bounds its retries in practice
+// is the sync's give_up_after, which the activity itself applies.
+func asStep(ctx workflow.Context, summary string) workflow.Context {
+	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		Summary:             summary,
+		StartToCloseTimeout: 6 * time.Hour,
+		HeartbeatTimeout:    10 * time.Second,
+		WaitForCancellation: true,
+		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: 30 * time.Second, MaximumAttempts: 200},
+	})
+}
+
+// failure returns the activity's own error in err, if it is of the given type.
+func failure(err error, kind string) (*temporal.ApplicationError, bool) {
+	var cause *temporal.ApplicationError
+	return cause, errors.As(err, &cause) && cause.Type() == kind
+}
+
+func failedAs(err error, kind string) bool {
+	_, ok := failure(err, kind)
+	return ok
+}
+
+// explain returns an error's cause, without Temporal's wrapping.
+func explain(err error) string {
+	var cause *temporal.ApplicationError
+	switch {
+	case errors.As(err, &cause):
+		return cause.Message()
+	case temporal.IsCanceledError(err):
+		return "the run was cancelled"
+	}
+	return err.Error()
+}

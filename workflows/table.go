@@ -1,0 +1,98 @@
+package workflows
+
+import (
+	"slices"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/hubweave/hubweave/activities"
+	"github.com/hubweave/hubweave/pkg/report"
+)
+
+// maxLoads is how often a table is loaded before a wrong count fails it.
+const maxLoads = 3
+
+// tableWork is the state of delivering one table.
+type tableWork struct {
+	activities.TableOutline
+	sources []*source
+	report  report.Table
+	cancel  workflow.CancelFunc
+}
+
+func (r *run) newTable(outline activities.TableOutline) *tableWork {
+	t := &tableWork{TableOutline: outline, report: report.Table{Schema: outline.Schema, Name: outline.Name, Status: report.Pending}}
+	if outline.Error != "" {
+		t.report.Status, t.report.Error = report.TableFailed, outline.Error
+	}
+	for _, key := range outline.Sources {
+		t.sources = append(t.sources, r.sources[key])
+	}
+	r.tables = append(r.tables, t)
+	return t
+}
+
+// fail keeps the first cause.
+func (t *tableWork) fail(cause string) {
+	if t.report.Status != report.TableFailed && t.report.Status != report.Published {
+		t.report.Status, t.report.Error = report.TableFailed, cause
+		t.cancel()
+	}
+}
+
+func (t *tableWork) read() bool {
+	return !slices.ContainsFunc(t.sources, func(s *source) bool { return !s.done })
+}
+
+func (t *tableWork) starts() int {
+	n := 0
+	for _, s := range t.sources {
+		n += s.starts
+	}
+	return n
+}
+
+func (r *run) deliver(ctx workflow.Context, t *tableWork) {
+	if t.report.Status == report.TableFailed {
+		return
+	}
+	err := r.patiently(ctx, func() error {
+		for loads := 1; ; loads++ {
+			if err := r.loadAndPublish(ctx, t); loads == maxLoads || !failedAs(err, activities.StagingLost) {
+				return err
+			}
+		}
+	})
+	if err != nil {
+		t.fail(explain(err))
+		r.settle()
+	}
+}
+
+func (r *run) loadAndPublish(ctx workflow.Context, t *tableWork) error {
+	in := activities.TableInput{Run: r.Run, Table: t.ID}
+	// A loader follows its sources while they are at work, and stands by while they are not.
+	for seen := 0; in.Loading == nil || !in.Loading.Complete; {
+		if err := workflow.Await(ctx, func() bool { return t.read() || !t.Widens && t.starts() > seen }); err != nil {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		t.report.Status = report.Loading
+		starts := t.starts()
+		var loading activities.Loading
+		if err := workflow.ExecuteActivity(asStep(ctx, "Load "+t.Name), steps.Load, in).Get(ctx, &loading); err != nil {
+			return err
+		}
+		if in.Loading = &loading; loading.Quiet {
+			seen = starts
+		}
+	}
+	if err := workflow.ExecuteActivity(asStep(ctx, "Publish "+t.Name), steps.Publish, in).Get(ctx, nil); err != nil {
+		return err
+	}
+	staging := in.Loading.Staging
+	t.report = report.Table{Schema: t.Schema, Name: t.Name, Status: report.Published, Rows: &staging.Rows, LoadPath: staging.LoadPath}
+	return nil
+}
