@@ -1,0 +1,74 @@
+package starter
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/jedib0t/go-pretty/v6/text"
+	"github.com/urfave/cli/v2"
+
+	"github.com/hubweave/hubweave/pkg/report"
+)
+
+// printRun prints a run's outcome, and returns the error that sets the exit code.
+func printRun(run report.Run, asJSON bool) error {
+	if asJSON {
+		if err := printJSON(run); err != nil {
+			return err
+		}
+	} else if run.Error == "" {
+		printTables(run)
+	}
+	switch {
+	case run.Status == report.Succeeded:
+		return nil
+	case run.BadInput:
+		return cli.Exit(run.Error, exitUsage)
+	case run.Any(report.Published):
+		return cli.Exit(run.Error, exitPartial)
+	}
+	return cli.Exit(run.Error, exitFailed)
+}
+
+func printTables(run report.Run) {
+	grid := newGrid("Table", "Result", "Rows")
+	grid.SetColumnConfigs([]table.ColumnConfig{{Name: "Rows", Align: text.AlignRight}})
+	var causes, paths []string
+	failed := map[string][]string{}
+	for _, t := range run.Tables {
+		rows := ""
+		if t.Rows != nil {
+			rows = thousands(*t.Rows)
+		}
+		grid.AppendRow(gridRow(t.Schema+"."+t.Name, string(t.Status), rows))
+		if t.Error != "" {
+			causes, failed[t.Error] = appendNew(causes, t.Error), append(failed[t.Error], t.Name)
+		}
+		if t.LoadPath != "" {
+			paths = appendNew(paths, t.LoadPath)
+		}
+	}
+	grid.Render()
+
+	for _, cause := range causes {
+		say("%s kept any previous data: %s", strings.Join(failed[cause], ", "), cause)
+	}
+	for _, notice := range run.Notices {
+		say("Note: %s", notice)
+	}
+	loaded := ""
+	if len(paths) > 0 {
+		loaded = ", loaded by " + strings.Join(paths, " and ")
+	}
+	say("Sync %s %s in %s, with %s requests%s.", run.Sync, run.Status,
+		run.Finished.Sub(run.Started).Round(100*time.Millisecond), thousands(run.Requests), loaded)
+}
+
+func appendNew(list []string, item string) []string {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
