@@ -26,8 +26,8 @@ type Engine interface {
 	Open(ctx context.Context, access Access) (db *sql.DB, release func() error, err error)
 	// Prepare readies whatever Append needs for a run. It may be repeated.
 	Prepare(ctx context.Context, runID string) error
-	// Append adds parts with equal columns to a staging table, all or none, and
-	// names the load path that it took. It never repeats a statement whose
+	// Append adds parts with equal columns to a staging table, and names
+	// the load path that it took. It never repeats a statement whose
 	// outcome it does not know. Its errors quote no value.
 	Append(ctx context.Context, conn *sql.Conn, s Staging, parts []table.Part) (path string, err error)
 	// RemoveFiles deletes whatever Append has left in a Staging's Folder.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/hubweave/hubweave/pkg/table"
@@ -76,7 +77,16 @@ func (s session) counts(ctx context.Context, id table.ID, columns []string) ([]i
 	for _, name := range columns {
 		expressions = append(expressions, s.Count(s.Quote(name)))
 	}
-	return selectRow[int64](ctx, s.conn, expressions, " FROM "+Qualified(s, id))
+	const perStatement = 256 // a scan holds a buffer for each column
+	var counts []int64
+	for chunk := range slices.Chunk(expressions, perStatement) {
+		some, err := selectRow[int64](ctx, s.conn, chunk, " FROM "+Qualified(s, id))
+		if err != nil {
+			return nil, err
+		}
+		counts = append(counts, some...)
+	}
+	return counts, nil
 }
 
 func (s session) create(ctx context.Context, id table.ID, columns []table.Column) error {

@@ -103,7 +103,7 @@ func (w *Warehouse) Load(ctx context.Context, staging Staging, target Target, pa
 	return staging, nil
 }
 
-// append sends one statement. Repeating it would double its rows, so a failure
+// append loads one group. Repeating it would double its rows, so a failure
 // is settled by counting.
 func (w *Warehouse) append(ctx context.Context, staging Staging, parts []table.Part) (Staging, error) {
 	after := staging

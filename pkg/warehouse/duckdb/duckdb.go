@@ -1,6 +1,7 @@
 // Package duckdb is the warehouse engine for a local DuckDB file. DuckDB lets
 // one program at a time write to a file, so the file is open only while an
-// operation runs.
+// operation runs. The driver gathers a query's whole result in memory before
+// it yields the first row.
 package duckdb
 
 import (
@@ -14,14 +15,12 @@ import (
 	"maps"
 	"math"
 	"math/big"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
 
-	"github.com/hubweave/hubweave/pkg/table"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
@@ -58,31 +57,15 @@ func (e *Engine) Open(ctx context.Context, access warehouse.Access) (*sql.DB, fu
 	return db, e.file.release, err
 }
 
-// Append reads the parts straight from their files.
-func (e *Engine) Append(ctx context.Context, conn *sql.Conn, s warehouse.Staging, parts []table.Part) (string, error) {
-	const path = "read_parquet"
-	for _, part := range parts {
-		if _, err := os.Stat(part.Path); err != nil {
-			return path, err
-		}
-	}
-	if err := e.file.loading.Acquire(ctx, 1); err != nil {
-		return path, err
-	}
-	defer e.file.loading.Release(1)
-	_, err := conn.ExecContext(ctx, e.insertParts(s.Table, parts))
-	var failure *duckdb.Error
-	if errors.As(err, &failure) && failure.Type != duckdb.ErrorTypeIO {
-		err = &duckdb.Error{Type: failure.Type, Msg: warehouse.BeforeQuotes(failure.Msg)}
-	}
-	return path, err
-}
-
 // Explain marks conflicts as worth a retry, and faulty SQL as not.
 func (e *Engine) Explain(err error) error {
 	var failure *duckdb.Error
 	if !errors.As(err, &failure) {
 		return err
+	}
+	if outOfMemory(err) {
+		e.file.roomy.Store(true)
+		return &warehouse.Fault{Message: "DuckDB ran out of memory; select fewer or shorter values if this lasts", Retries: 2}
 	}
 	switch failure.Type {
 	case duckdb.ErrorTypeTransaction:
@@ -97,6 +80,13 @@ func (e *Engine) Explain(err error) error {
 		return warehouse.Refuse("%s", failure.Msg)
 	}
 	return err
+}
+
+// outOfMemory also recognises a commit or a checkpoint that failed for that reason.
+func outOfMemory(err error) bool {
+	var failure *duckdb.Error
+	return errors.As(err, &failure) && (failure.Type == duckdb.ErrorTypeOutOfMemory ||
+		strings.Contains(failure.Msg, "block of size") || strings.Contains(failure.Msg, "allocate data of size"))
 }
 
 // Value writes decimals, UUIDs and times of day as text, and nested values as JSON.

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
@@ -25,8 +26,12 @@ type file struct {
 	// loading lets one load run at a time. Each uses every thread, and may use
 	// all of the memory.
 	loading *semaphore.Weighted
+	// roomy is set once DuckDB has run out of memory. It handles 2,048 values at a
+	// time however long they are, and passing the limit beats never loading them.
+	roomy atomic.Bool
 
 	mu     sync.Mutex
+	memory string // the limit that db was opened with
 	db     *sql.DB
 	access warehouse.Access
 	users  int
@@ -58,21 +63,29 @@ func (f *file) acquire(ctx context.Context, access warehouse.Access, logger *slo
 			return nil, ctx.Err()
 		}
 	}
-	db, err := openWhenFree(ctx, f.path, access, logger)
+	memory := f.memoryLimit()
+	db, err := openWhenFree(ctx, f.path, memory, access, logger)
 	if err != nil {
 		return nil, err
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.db, f.access, f.users, f.closed = db, access, 1, make(chan struct{})
+	f.db, f.memory, f.access, f.users, f.closed = db, memory, access, 1, make(chan struct{})
 	return db, nil
+}
+
+func (f *file) memoryLimit() string {
+	if f.roomy.Load() {
+		return roomyMemory
+	}
+	return usualMemory
 }
 
 // join returns the open database if it suits, and otherwise what to wait for.
 func (f *file) join(access warehouse.Access) (*sql.DB, <-chan struct{}) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.users > 0 && (access == f.access || access == warehouse.Read && f.access == warehouse.Write) {
+	if f.users > 0 && f.memory == f.memoryLimit() && (access == f.access || access == warehouse.Read && f.access == warehouse.Write) {
 		f.users++
 		return f.db, nil
 	}

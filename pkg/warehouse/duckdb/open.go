@@ -23,20 +23,24 @@ import (
 )
 
 const (
-	// memoryLimit and maxThreads leave room for the rest of a process that
+	// usualMemory and maxThreads leave room for the rest of a process that
 	// has to stay under 1 GB. Past the limit DuckDB spills to disk.
-	memoryLimit = "384MB"
+	usualMemory = "384MB"
 	maxThreads  = 2
-	lockPoll    = 200 * time.Millisecond
+	roomyMemory = "4GB"
+	// blockSize is a quarter of the default. DuckDB holds several blocks for each
+	// column, so a table of 1,024 would not fit in memory otherwise.
+	blockSize = "65536"
+	lockPoll  = 200 * time.Millisecond
 	// ownCatalog is what hubweave's statements call the file. DuckDB would use
 	// the file's name, and find a schema of the same name ambiguous.
 	ownCatalog = "hubweave file"
 )
 
 // openWhenFree waits for as long as another program holds the file.
-func openWhenFree(ctx context.Context, path string, access warehouse.Access, logger *slog.Logger) (*sql.DB, error) {
+func openWhenFree(ctx context.Context, path, memory string, access warehouse.Access, logger *slog.Logger) (*sql.DB, error) {
 	for first := true; ; first = false {
-		db, err := open(ctx, path, access)
+		db, err := open(ctx, path, memory, access)
 		if !locked(err) {
 			return db, err
 		}
@@ -58,15 +62,17 @@ func locked(err error) bool {
 
 // open attaches the file to an empty database, because the driver's connection
 // string cannot spell every path.
-func open(ctx context.Context, path string, access warehouse.Access) (*sql.DB, error) {
+func open(ctx context.Context, path, memory string, access warehouse.Access) (*sql.DB, error) {
 	catalog := dialect{}.Quote(catalogName(path, access))
 	setup, err := attachment(path, catalog, access)
 	if err != nil {
 		return nil, err
 	}
 	settings := url.Values{
-		"memory_limit":                 {memoryLimit},
+		"memory_limit":                 {memory},
 		"threads":                      {strconv.Itoa(min(runtime.GOMAXPROCS(0), maxThreads))},
+		"default_block_size":           {blockSize},
+		"enable_external_file_cache":   {"false"}, // each part is read once
 		"temp_directory":               {path + ".tmp"},
 		"preserve_insertion_order":     {strconv.FormatBool(access == warehouse.UserQuery)},
 		"autoinstall_known_extensions": {"false"},
@@ -122,7 +128,7 @@ func catalogName(path string, access warehouse.Access) string {
 }
 
 func explainOpen(path string, err error) error {
-	if locked(err) {
+	if locked(err) || outOfMemory(err) {
 		return err
 	}
 	return warehouse.Refuse("cannot open %s as a DuckDB database (%v); check the destination's `path`, and that the file can be written", path, err)
