@@ -28,16 +28,14 @@ type fixture struct {
 	schema  string
 }
 
-// onEachBackend is how every test of the contract runs.
-func onEachBackend(t *testing.T, test func(*testing.T, *fixture)) {
-	for name, backend := range backends {
-		t.Run(name, func(t *testing.T) { test(t, newFixture(t, backend(t))) })
+func newFixture(t *testing.T, engines func() (warehouse.Engine, error)) *fixture {
+	f := &fixture{t: t, ctx: t.Context(), schema: "hubweave_test_" + strings.ToLower(rand.Text()[:10])}
+	f.another = func() warehouse.Engine {
+		engine, err := engines()
+		require.NoError(t, err)
+		return engine
 	}
-}
-
-func newFixture(t *testing.T, engines func() warehouse.Engine) *fixture {
-	f := &fixture{t: t, ctx: t.Context(), another: engines, schema: "hubweave_test_" + strings.ToLower(rand.Text()[:10])}
-	return f.with(engines())
+	return f.with(f.another())
 }
 
 // with returns the same schema as another installation sees it.
