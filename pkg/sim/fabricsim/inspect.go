@@ -79,6 +79,7 @@ func (s *Server) Query(ctx context.Context, batch string, args ...any) ([][]any,
 
 // Admin is a session on the warehouse that bypasses the wire, and with it the
 // login, the log, the Hook and the faults. It can hold a transaction open.
+// GrantsRefused and GrantsInvisible bind it too, so grant before setting them.
 type Admin struct{ session *tsql.Session }
 
 // Admin opens a session, which must be closed before the Server is.

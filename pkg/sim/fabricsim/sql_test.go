@@ -39,7 +39,6 @@ var storable = []struct {
 	{"decimal(38,9)", "-12345678901234567890.123456789", []byte("-12345678901234567890.123456789")},
 	{"decimal(5,2)", "0.50", []byte("0.50")},
 	{"date", day, day},
-	{"time(3)", clock, clock},
 	{"datetime2(6)", moment, moment},
 	{"varchar(10)", "né😀", "né😀"},
 	{"varchar(8000)", "", ""},
@@ -73,7 +72,7 @@ func begin(t *testing.T, db *sql.DB) *sql.Tx {
 	return tx
 }
 
-func TestEveryTypeRoundTrips(t *testing.T) {
+func TestStorableTypesRoundTrip(t *testing.T) {
 	f := startWith(t, switches{})
 	ctx, db := t.Context(), f.open()
 	var names, definitions, markers []string
@@ -107,6 +106,17 @@ func TestEveryTypeRoundTrips(t *testing.T) {
 			require.NoError(t, tx.Rollback())
 		}
 	}
+}
+
+// A time column stands apart because the parser refuses it in INSERT BULK.
+func TestTimeRoundTrips(t *testing.T) {
+	f := startWith(t, switches{})
+	f.admin("CREATE TABLE dbo.T (A time(3))")
+	ctx, db := t.Context(), f.open()
+	require.NoError(t, errorOf(db.ExecContext(ctx, "INSERT INTO dbo.T VALUES (@p1)", clock)))
+	var got time.Time
+	require.NoError(t, db.QueryRowContext(ctx, "SELECT A FROM dbo.T").Scan(&got))
+	require.Equal(t, clock, got)
 }
 
 func TestTextTravelsAsNVarChar(t *testing.T) {
@@ -203,8 +213,10 @@ func TestARestartKeepsTablesAndFiles(t *testing.T) {
 	f := start(t, opts)
 	f.admin("CREATE TABLE dbo.T (A int); INSERT INTO dbo.T VALUES (1)")
 	f.create(f.files() + "/part")
-	require.NoError(t, errorOf(begin(t, f.open()).ExecContext(t.Context(), "DELETE FROM dbo.T")))
+	tx := begin(t, f.open())
+	require.NoError(t, errorOf(tx.ExecContext(t.Context(), "DELETE FROM dbo.T")))
 	require.NoError(t, f.Close())
+	require.Error(t, tx.Commit())
 
 	f = start(t, opts)
 	require.EqualValues(t, 1, f.count("dbo.T"))
