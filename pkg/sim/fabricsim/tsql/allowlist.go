@@ -166,4 +166,3 @@ func parseAllowList(text string) map[string]map[string]bool {
 	}
 	return nodes
 }
-

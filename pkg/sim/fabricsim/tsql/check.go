@@ -128,6 +128,12 @@ func (c treeCheck) node(node any) error {
 	switch n := node.(type) {
 	case *ast.Identifier:
 		return checkIdentifier(n)
+	case *ast.CopyStatement:
+		return c.expect("INTO", "FROM")
+	case *ast.GrantStatement, *ast.DenyStatement:
+		return c.expect("TO")
+	case *ast.BeginEndBlockStatement:
+		return c.expect("END")
 	case *ast.OffsetClause:
 		c.keywords["OFFSET"]--
 	case *ast.ExecuteStatement:
@@ -146,6 +152,16 @@ func (c treeCheck) node(node any) error {
 	case *ast.CreateFunctionStatement:
 		if node != c.alone {
 			return nearKeyword("FUNCTION")
+		}
+	}
+	return nil
+}
+
+// expect uses up keywords that T-SQL requires and the parser does without.
+func (c treeCheck) expect(words ...string) error {
+	for _, word := range words {
+		if c.keywords[word]--; c.keywords[word] < 0 {
+			return syntaxError(102, "Incorrect syntax: %s is missing.", word)
 		}
 	}
 	return nil

@@ -73,7 +73,7 @@ func checkTokens(batch string) (map[string]int, error) {
 			depth--
 		case "EXEC", "EXECUTE":
 			keywords["EXEC"]++
-		case "COLLATE":
+		case "COLLATE", "INTO", "FROM", "TO", "END":
 			keywords[word]++
 		}
 		switch {
@@ -81,6 +81,8 @@ func checkTokens(batch string) (map[string]int, error) {
 			return nil, syntaxError(191, "Some part of your SQL statement is nested too deeply.")
 		case depth < 0, token.Type == parser.TokenError && word != "!" && word != "~", word == "]", word == "{",
 			(previous == "," || previous == "(") && (word == "," || word == ";"),
+			(previous == "NOT" || previous == "FROM") && (word == "," || word == ")"),
+			previous == "FILE_TYPE" && word[0] == '\'',
 			previous == "," && (word == ")" || word == "FROM" || word == "WITH"):
 			return nil, near(token.Literal)
 		case previous == "OFFSET" && (token.Type == parser.TokenNumber || word[0] == '@' || word == "("):

@@ -130,6 +130,12 @@ func TestRefusals(t *testing.T) {
 		{"BEGIN TRAN named", "!22424"},
 		{"SAVE TRAN x", "!22424"},
 		{"DROP TABLE d CASCADE", "!102"},
+		{"COPY d FROM 'f' WITH (FILE_TYPE = 'PARQUET')", "!102"},
+		{"COPY INTO d FROM 'f' WITH (FILE_TYPE 'PARQUET')", "!102"},
+		{"CREATE TABLE x (a int NOT, b int)", "!102"},
+		{"CREATE TABLE x; SELECT 1 AS a", "!156"},
+		{"GRANT SELECT ON d public", "!102"},
+		{"IF 1 = 1 BEGIN SELECT 1", "!102"},
 		{"SELECT COUNT(*) FROM d", "4"},
 	})
 }

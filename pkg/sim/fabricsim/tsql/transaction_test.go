@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -138,4 +139,13 @@ func TestReaderNeverSeesAPartialPublish(t *testing.T) {
 	}
 	close(stop)
 	require.Equal(t, map[string]bool{"2,1": true}, <-seen)
+}
+
+func TestCancellingARunningQueryKeepsTheSession(t *testing.T) {
+	c := connect(t, open(t, tsql.Config{}), "CREATE TABLE t (n bigint); INSERT INTO t VALUES "+list(1000, "(%d)"))
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	err := c.Exec(ctx, "SELECT MAX(a.n * b.n + c.n * d.n) FROM t a, t b, t c, t d", nil, &recorder{})
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+	require.Equal(t, "1000", c.outcome("SELECT COUNT(*) FROM t"))
 }
