@@ -29,8 +29,9 @@ type Published struct {
 
 // publishKey picks one publish out of a schema's log.
 type publishKey struct {
-	table   string
-	version int64
+	table       string
+	version     int64
+	memoVersion int64
 }
 
 // Inspect returns the latest publish of each table in a schema by the run's
@@ -57,13 +58,13 @@ func (w *Warehouse) latest(ctx context.Context, schema string, condition func(*a
 	all := map[string]Published{}
 	err := w.withLog(ctx, Read, schema, func(s session) error {
 		args := s.arguments()
-		query := fmt.Sprintf("SELECT TABLENAME, MAX(TABLEVERSION), MAX(LOGFORMAT) FROM %s WHERE LOGFORMAT > %d OR (STEP = '%s' AND %s) GROUP BY TABLENAME",
+		query := fmt.Sprintf("SELECT TABLENAME, MAX(TABLEVERSION), MAX(MEMOVERSION), MAX(LOGFORMAT) FROM %s WHERE LOGFORMAT > %d OR (STEP = '%s' AND %s) GROUP BY TABLENAME",
 			Qualified(s, logID(schema)), logFormat, stepPublished, condition(args))
 		var keys []publishKey
 		err := s.readLog(ctx, schema, query, args, func(rows *sql.Rows) error {
 			var key publishKey
 			var format int64
-			if err := rows.Scan(orZero{&key.table}, orZero{&key.version}, &format); err != nil {
+			if err := rows.Scan(orZero{&key.table}, orZero{&key.version}, orZero{&key.memoVersion}, &format); err != nil {
 				return err
 			}
 			keys = append(keys, key)
@@ -72,7 +73,7 @@ func (w *Warehouse) latest(ctx context.Context, schema string, condition func(*a
 		if err != nil {
 			return err
 		}
-		const perStatement = 50
+		const perStatement = 25
 		for chunk := range slices.Chunk(keys, perStatement) {
 			if err := s.describe(ctx, schema, chunk, all); err != nil {
 				return err
@@ -89,13 +90,15 @@ func (w *Warehouse) latest(ctx context.Context, schema string, condition func(*a
 // describe adds the given publishes to all.
 func (s session) describe(ctx context.Context, schema string, keys []publishKey, all map[string]Published) error {
 	log, args := SyncLog(schema), s.arguments()
-	selects := make([]string, len(keys))
+	var selects []string
 	ids := make([]table.ID, len(keys))
 	for i, key := range keys {
-		// Plain equalities let a column store skip the other memos; an OR would not.
-		selects[i] = fmt.Sprintf("SELECT %s FROM %s WHERE TABLEVERSION = %d AND TABLENAME = %s",
-			strings.Join(log.ColumnNames(), ", "), Qualified(s, log.ID), key.version, args.add(key.table))
 		ids[i] = table.ID{Schema: schema, Name: key.table}
+		for _, version := range slices.Compact([]int64{key.version, key.memoVersion}) {
+			// Plain equalities let a column store skip the other memos; an OR would not.
+			selects = append(selects, fmt.Sprintf("SELECT %s FROM %s WHERE TABLEVERSION = %d AND TABLENAME = %s",
+				strings.Join(log.ColumnNames(), ", "), Qualified(s, log.ID), version, args.add(key.table)))
+		}
 	}
 	entries, err := s.scanEntries(ctx, schema, strings.Join(selects, " UNION ALL "), args, len(log.Columns))
 	if err != nil {
@@ -105,10 +108,18 @@ func (s session) describe(ctx context.Context, schema string, keys []publishKey,
 	if err != nil {
 		return err
 	}
-	for _, e := range entries {
-		i := slices.Index(keys, publishKey{e.table, e.version})
-		all[e.table] = Published{Table: e.table, RunID: e.run.ID, Version: e.version, Rows: e.rows, ReadStarted: e.readStarted.UTC(),
-			At: e.at.UTC(), Memo: e.memo, LoadPath: e.loadPath, Exists: i >= 0 && live[i].Valid && live[i].String == e.identity}
+	find := func(name string, version int64) entry {
+		for _, e := range entries {
+			if e.table == name && e.version == version {
+				return e
+			}
+		}
+		return entry{}
+	}
+	for i, key := range keys {
+		e := find(key.table, key.version)
+		all[key.table] = Published{Table: key.table, RunID: e.run.ID, Version: key.version, Rows: e.rows, ReadStarted: e.readStarted.UTC(), At: e.at.UTC(),
+			Memo: find(key.table, key.memoVersion).memo, LoadPath: e.loadPath, Exists: live[i].Valid && live[i].String == e.identity}
 	}
 	return nil
 }

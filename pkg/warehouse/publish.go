@@ -16,7 +16,8 @@ type Publication struct {
 	// left out must have none.
 	Filled      map[string]int64
 	ReadStarted time.Time
-	// Memo is the caller's own text, which Inspect gives back.
+	// Memo is the caller's own text, which Inspect gives back. It is stored only
+	// when it changes, so a long one should hold nothing that differs on every run.
 	Memo string
 }
 
@@ -105,10 +106,11 @@ func (s session) commit(ctx context.Context, st standing, staging Staging, p Pub
 	if err != nil {
 		return err
 	}
-	err = s.record(ctx, tx, id.Schema, entry{step: stepPublished, run: st.run, table: id.Name,
+	published := entry{step: stepPublished, run: st.run, table: id.Name,
 		version: max(now.latest.version, st.target.Baseline) + 1, rows: p.Rows, readStarted: p.ReadStarted,
-		staging: staging.Table, loadPath: staging.LoadPath, identity: identity[0].String, memo: p.Memo})
-	if err != nil {
+		staging: staging.Table, loadPath: staging.LoadPath, identity: identity[0].String}
+	published.setMemo(p.Memo, now.latest)
+	if err := s.record(ctx, tx, id.Schema, published); err != nil {
 		return err
 	}
 	return tx.Commit()

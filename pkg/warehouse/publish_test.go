@@ -73,6 +73,20 @@ func TestPublishReplacesAndLogs(t *testing.T) {
 	})
 }
 
+func TestAnUnchangedMemoIsStoredOnce(t *testing.T) {
+	onEachBackend(t, func(t *testing.T, f *fixture) {
+		for i, memo := range []string{"a", "a", "a", "", "b", "a"} {
+			target := f.target("T", int64(i))
+			l, err := f.tryLoad(run(fmt.Sprint(i)), target)
+			require.NoError(t, err)
+			l.Memo = memo
+			require.NoError(t, f.publish(l))
+			require.Equal(t, memo, f.inspect()["T"].Memo)
+		}
+		require.Equal(t, []string{"a", "b", "a"}, f.column("SELECT MEMO FROM "+f.name("SYNC_LOG")+" WHERE MEMO IS NOT NULL ORDER BY TABLEVERSION"))
+	})
+}
+
 func TestPartsMayLackLaterColumns(t *testing.T) {
 	onEachBackend(t, func(t *testing.T, f *fixture) {
 		target := f.target("T", 0)

@@ -2,10 +2,8 @@ package warehouse
 
 import (
 	"context"
-	"database/sql"
-	"errors"
+	"crypto/sha256"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -45,7 +43,9 @@ func SyncLog(schema string) table.Table {
 		text("TABLEIDENTITY", 1024, "tells the published table from a later one of its name"),
 		{Name: "STAGINGSSWEPT", Type: table.BigInt, Source: "how many of the run's staging tables are known to be gone"},
 		{Name: "LOGFORMAT", Type: table.BigInt, Source: "the version of this table's format"},
-		text("MEMO", 0, "JSON for the next run: sources, column meanings, cursors"),
+		text("MEMOHASH", 64, "the SHA-256 of the memo"),
+		{Name: "MEMOVERSION", Type: table.BigInt, Source: "the TABLEVERSION whose row holds the memo, which is not repeated while it stays the same"},
+		text("MEMO", 0, "JSON for the next run, such as sources and column meanings"),
 	}}
 }
 
@@ -65,18 +65,31 @@ type entry struct {
 	loadPath    string
 	identity    string
 	swept       int64
+	memoHash    string
+	memoVersion int64
 	memo        string
 }
 
 // fields points at the entry's fields in the order of SyncLog's columns.
 func (e *entry) fields() []any {
 	return []any{&e.at, &e.step, &e.table, &e.version, &e.rows, &e.readStarted, &e.run.Sync, &e.run.Account, &e.run.ID,
-		&e.staging.Schema, &e.staging.Name, &e.loadPath, &e.identity, &e.swept, &e.format, &e.memo}
+		&e.staging.Schema, &e.staging.Name, &e.loadPath, &e.identity, &e.swept, &e.format, &e.memoHash, &e.memoVersion, &e.memo}
 }
 
 // sameWriter reports whether the entry is from run's sync and account.
 func (e *entry) sameWriter(run Run) bool {
 	return e.run.Sync == run.Sync && e.run.Account == run.Account
+}
+
+// setMemo points at the previous publish's memo if it is the same. A column
+// store reads and rewrites values in blocks, so copies would slow every run.
+func (e *entry) setMemo(memo string, previous entry) {
+	e.memoHash = fmt.Sprintf("%x", sha256.Sum256([]byte(memo)))
+	if e.memoHash == previous.memoHash {
+		e.memoVersion = previous.memoVersion
+	} else {
+		e.memoVersion, e.memo = e.version, memo
+	}
 }
 
 // record adds an entry. What its step does not set stays NULL.
@@ -107,92 +120,6 @@ func (s session) record(ctx context.Context, q querier, schema string, e entry) 
 	_, err := q.ExecContext(ctx, fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)",
 		Qualified(s, log.ID), strings.Join(names, ", "), strings.Join(values, ", ")), args.values...)
 	return err
-}
-
-// entries reads the rows that meet a condition, without their memos. The same
-// statement looks for rows in a newer format.
-func (s session) entries(ctx context.Context, schema, condition string, args *arguments) ([]entry, error) {
-	names := SyncLog(schema).ColumnNames()
-	names = names[:len(names)-1]
-	query := fmt.Sprintf("SELECT %s FROM %s WHERE LOGFORMAT > %d OR (%s)",
-		strings.Join(names, ", "), Qualified(s, logID(schema)), logFormat, condition)
-	return s.scanEntries(ctx, schema, query, args, len(names))
-}
-
-// scanEntries runs a query for the first width columns of SYNC_LOG.
-func (s session) scanEntries(ctx context.Context, schema, query string, args *arguments, width int) ([]entry, error) {
-	var found []entry
-	err := s.readLog(ctx, schema, query, args, func(rows *sql.Rows) error {
-		var e entry
-		fields := e.fields()[:width]
-		for i, field := range fields {
-			fields[i] = orZero{field}
-		}
-		if err := rows.Scan(fields...); err != nil {
-			return err
-		}
-		found = append(found, e)
-		return checkFormat(schema, e.format)
-	})
-	return found, err
-}
-
-// orZero scans into a field of an entry, which NULL leaves at zero.
-type orZero struct{ field any }
-
-func (z orZero) Scan(v any) error {
-	switch field := z.field.(type) {
-	case *string:
-		return scanOrZero(field, v)
-	case *int64:
-		return scanOrZero(field, v)
-	}
-	return scanOrZero(z.field.(*time.Time), v)
-}
-
-func scanOrZero[T any](field *T, v any) error {
-	var nullable sql.Null[T]
-	err := nullable.Scan(v)
-	*field = nullable.V
-	return err
-}
-
-// readLog runs a query on SYNC_LOG. Only if that fails does it spend a
-// statement on whether the table is a log at all.
-func (s session) readLog(ctx context.Context, schema, query string, args *arguments, visit func(*sql.Rows) error) error {
-	err := each(ctx, s.conn, query, args.values, visit)
-	if err == nil || Permanent(err) {
-		return err
-	}
-	log := SyncLog(schema)
-	have, probing := s.columnNames(ctx, log.ID)
-	switch {
-	case probing != nil, slices.Equal(have, log.ColumnNames()):
-		return err
-	case slices.Contains(have, "LOGFORMAT"):
-		newest, probing := selectRow[sql.NullInt64](ctx, s.conn, []string{"MAX(LOGFORMAT)"}, " FROM "+Qualified(s, log.ID))
-		if probing == nil && newest[0].Int64 > logFormat {
-			return checkFormat(schema, newest[0].Int64)
-		}
-	}
-	return refuse(ErrNotOurs, "%s does not have the columns of hubweave's log, so it is left alone; rename it, or give the sync another `schema`", log.ID)
-}
-
-func (s session) columnNames(ctx context.Context, id table.ID) ([]string, error) {
-	rows, err := s.conn.QueryContext(ctx, "SELECT * FROM "+Qualified(s, id)+" WHERE 1 = 0")
-	if err != nil {
-		return nil, err
-	}
-	names, err := rows.Columns()
-	return names, errors.Join(err, rows.Err(), rows.Close())
-}
-
-func checkFormat(schema string, format int64) error {
-	if format <= logFormat {
-		return nil
-	}
-	return refuse(ErrNewerFormat, "%s was written by a newer hubweave (format %d, and this one reads up to %d); upgrade hubweave",
-		logID(schema), format, logFormat)
 }
 
 // withLog runs op, unless the schema has no SYNC_LOG.

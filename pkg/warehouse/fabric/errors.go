@@ -100,6 +100,15 @@ func passing(status int) bool {
 	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
 }
 
+// worthRetrying decides for every HTTP request.
+func worthRetrying(response *http.Response, err error) bool {
+	var fault *warehouse.Fault
+	if err != nil {
+		return !untrusted(err) && !errors.As(err, &fault)
+	}
+	return passing(response.StatusCode)
+}
+
 // refusal is an HTTP error reply, from the REST API or from OneLake.
 type refusal struct {
 	status int

@@ -95,7 +95,7 @@ func New(o Options) (*Engine, error) {
 	}
 	client := azcore.ClientOptions{
 		Transport: &http.Client{Transport: transport},
-		Retry:     policy.RetryOptions{MaxRetries: 5, RetryDelay: 100 * time.Millisecond, TryTimeout: 5 * time.Minute},
+		Retry:     policy.RetryOptions{MaxRetries: 5, RetryDelay: 100 * time.Millisecond, TryTimeout: 5 * time.Minute, ShouldRetry: worthRetrying},
 	}
 	principal := &principal{options: o, client: client}
 	db, err := openDB(server, o.Warehouse, roots, principal)
