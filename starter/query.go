@@ -17,7 +17,7 @@ func queryCommand() *cli.Command {
 		ArgsUsage: "SQL",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "destination", Usage: "the destination's `NAME`", DefaultText: "the one that the syncs use"},
-			&cli.StringFlag{Name: "format", Usage: "table, csv or jsonl", Value: "table"},
+			&cli.StringFlag{Name: "format", Usage: "table, csv (where text that a spreadsheet would run gets a leading ') or jsonl", Value: "table"},
 		},
 		Action: func(c *cli.Context) (err error) {
 			sql, err := argument(c)

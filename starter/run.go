@@ -56,7 +56,7 @@ func runSync(ctx context.Context, connections *connect.Pool, name string) (outco
 		return outcome, err
 	}
 	defer func() { err = errors.Join(err, temporal.close()) }()
-	stop, err := worker.Start(temporal, connections, sync.Name)
+	stop, err := worker.Start(temporal.Client, connections, sync.Name)
 	if err != nil {
 		return outcome, err
 	}
@@ -71,6 +71,9 @@ func runSync(ctx context.Context, connections *connect.Pool, name string) (outco
 		return outcome, fmt.Errorf("start the run: %w", err)
 	}
 
+	if temporal.server != nil {
+		note("Syncing %s to %s. Temporal Web UI: %s", sync.Name, sync.Destination, temporal.server.UI)
+	}
 	stopWatching := watch(ctx, temporal, run.GetID(), connections.Spool().Runs(sync.Name))
 	err = run.Get(ctx, &outcome)
 	outcome, err = workflows.Outcome(outcome, err)

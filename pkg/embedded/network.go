@@ -12,14 +12,18 @@ const loopback = "127.0.0.1"
 
 func address(port int) string { return net.JoinHostPort(loopback, strconv.Itoa(port)) }
 
-// freePorts returns a different free port for each preference: that port if it
-// is free, and any other if it is taken or zero.
+// listen takes the preferred port, or any other if that is taken or zero.
+func listen(preferred int) (net.Listener, error) {
+	if listener, err := net.Listen("tcp", address(preferred)); err == nil {
+		return listener, nil
+	}
+	return net.Listen("tcp", address(0))
+}
+
+// freePorts returns a different free port for each preference.
 func freePorts(preferred ...int) (ports []int, err error) {
 	for _, port := range preferred {
-		listener, listenErr := net.Listen("tcp", address(port))
-		if listenErr != nil {
-			listener, listenErr = net.Listen("tcp", address(0))
-		}
+		listener, listenErr := listen(port)
 		if listenErr != nil {
 			return nil, listenErr
 		}

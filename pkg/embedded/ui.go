@@ -2,7 +2,13 @@ package embedded
 
 import (
 	"context"
+	"io"
+	"log"
 	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"time"
 
 	ui "github.com/temporalio/ui-server/v2/server"
 	uiconfig "github.com/temporalio/ui-server/v2/server/config"
@@ -23,8 +29,9 @@ func (s *Server) startUI(ctx context.Context, port int) error {
 		NotifyOnNewVersion: false,
 	}
 	server := ui.NewServer(uioptions.WithConfigProvider(cfg))
-	// The UI ends the process if it cannot listen, so its port is chosen last.
-	ports, err := freePorts(port)
+	// The UI ends the process if it cannot listen, and takes no listener. So it
+	// gets a port that nobody competes for, behind a proxy on the preferred one.
+	ports, err := freePorts(0)
 	if err != nil {
 		return err
 	}
@@ -35,7 +42,9 @@ func (s *Server) startUI(ctx context.Context, port int) error {
 		server.Stop()
 		return <-stopped
 	})
-	s.UI = "http://" + address(cfg.Port)
+	if err := s.proxyUI(port, cfg.Port); err != nil {
+		return err
+	}
 	return waitFor(ctx, func(ctx context.Context) error {
 		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address(cfg.Port))
 		if err != nil {
@@ -43,4 +52,18 @@ func (s *Server) startUI(ctx context.Context, port int) error {
 		}
 		return conn.Close()
 	})
+}
+
+func (s *Server) proxyUI(preferred, to int) error {
+	listener, err := listen(preferred)
+	if err != nil {
+		return err
+	}
+	handler := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address(to)})
+	handler.ErrorLog = log.New(io.Discard, "", 0) // a closed tab cuts long polls
+	proxy := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
+	go func() { _ = proxy.Serve(listener) }() // it ends with Close
+	s.closers = append(s.closers, proxy.Close)
+	s.UI = "http://" + listener.Addr().String()
+	return nil
 }
