@@ -68,7 +68,7 @@ func TestLoginRefusals(t *testing.T) {
 	f := startWith(t, switches{})
 	requireNumber(t, 18456, f.openWith(f.config(f.Warehouse), apiScope).PingContext(t.Context()))
 	unknown := requireNumber(t, 18456, f.openWith(f.config("Other"), sqlScope).PingContext(t.Context()))
-	require.Contains(t, unknown.Message, "database was not found")
+	require.Contains(t, unknown, "database was not found")
 }
 
 func TestSwitchesReachNewAndOpenConnections(t *testing.T) {

@@ -126,6 +126,7 @@ func TestTextTravelsAsNVarChar(t *testing.T) {
 	types, err := rows.ColumnTypes()
 	require.NoError(t, err)
 	require.Equal(t, "NVARCHAR", types[0].DatabaseTypeName())
+	require.NoError(t, rows.Err())
 	require.NoError(t, rows.Close())
 }
 

@@ -195,12 +195,12 @@ func (f *tenant) count(table string) int64 {
 	return f.admin("SELECT COUNT_BIG(*) FROM " + table)[0][0].(int64)
 }
 
-func requireNumber(t *testing.T, number int32, err error) mssql.Error {
+func requireNumber(t *testing.T, number int32, err error) (message string) {
 	t.Helper()
 	var failure mssql.Error
 	require.ErrorAs(t, err, &failure)
 	require.Equal(t, number, failure.Number, failure.Message)
-	return failure
+	return failure.Message
 }
 
 // errorOf drops the result of a call whose error alone matters.
