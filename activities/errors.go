@@ -23,6 +23,9 @@ const (
 	Superseded = "Superseded"
 	// StagingLost means that a table has to be loaded again.
 	StagingLost = "StagingLost"
+	// GaveUp means that a step made no progress for too long. Its last attempt
+	// may have taken effect.
+	GaveUp = "GaveUp"
 	// Failed is any other failure that trying again cannot cure.
 	Failed = "Failed"
 )
@@ -59,8 +62,9 @@ func classify(err error) error {
 		return final(Superseded)
 	case errors.Is(err, warehouse.ErrStagingLost):
 		return final(StagingLost)
-	case errors.Is(err, errGaveUp), errors.Is(err, spool.ErrNewerFormat), errors.As(err, &tooMuch),
-		hubspot.Permanent(err), warehouse.Permanent(err):
+	case errors.Is(err, errGaveUp):
+		return final(GaveUp)
+	case errors.Is(err, spool.ErrNewerFormat), errors.As(err, &tooMuch), hubspot.Permanent(err), warehouse.Permanent(err):
 		return final(Failed)
 	}
 	return temporal.NewApplicationError(err.Error(), "Transient")

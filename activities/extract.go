@@ -10,7 +10,7 @@ import (
 	"github.com/hubweave/hubweave/pkg/spool"
 )
 
-// stretch is how long one call of Extract or Load works before it reports back.
+// stretch is how long one call of Extract works before it reports back.
 const stretch = 10 * time.Minute
 
 // ExtractInput names a source of a run.
@@ -32,6 +32,9 @@ func (a *Activities) Extract(ctx context.Context, in ExtractInput) (spool.Progre
 			return spool.Progress{}, err
 		}
 		defer out.Close()
+		if out.Last.Done {
+			return out.Last.Progress, nil // only the last attempt's result was lost
+		}
 
 		source := p.Source(in.Source)
 		if err = account.Confirm(ctx, p.Run.Account); err == nil {

@@ -15,13 +15,12 @@ import (
 func (a *Activities) Finish(ctx context.Context, outcome report.Run) (report.Run, error) {
 	return step(ctx, a, outcome.Sync, func(ctx context.Context, _ *watch) (report.Run, error) {
 		run := Run{outcome.Sync, outcome.RunID}
+		var unsaved error
 		if saved, err := report.Saved(a.spool(), outcome); err == nil {
 			outcome = saved // an earlier attempt may have removed what the count needs
 		} else {
 			outcome.Requests = a.countRequests(run)
-			if err := report.Save(a.spool(), outcome); err != nil {
-				return outcome, err
-			}
+			unsaved = report.Save(a.spool(), outcome)
 		}
 
 		// A sync's runs never overlap, so each of these is over.
@@ -32,6 +31,12 @@ func (a *Activities) Finish(ctx context.Context, outcome report.Run) (report.Run
 		for _, id := range ids {
 			if err := a.cleanUp(ctx, Run{run.Sync, id}); err != nil && id == run.ID {
 				outcome.Notices = append(outcome.Notices, fmt.Sprintf("staging is left for the next run to remove: %v", err))
+			}
+		}
+		if unsaved != nil {
+			// A full disk has room only now.
+			if err := report.Save(a.spool(), outcome); err != nil {
+				outcome.Notices = append(outcome.Notices, fmt.Sprintf("this report could not be saved: %v", err))
 			}
 		}
 		return outcome, nil

@@ -3,7 +3,6 @@ package activities
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -24,6 +23,9 @@ const (
 	followEvery = 50 * time.Millisecond
 	// quietAfter is how long a loader waits for sources that have gone quiet.
 	quietAfter = time.Minute
+	// loadStretch is how long one call of Load works. It is long because every
+	// call, for every table, adds to the history of the run itself.
+	loadStretch = 4 * time.Hour
 )
 
 // Loading is how far a table has been loaded.
@@ -61,7 +63,7 @@ func (a *Activities) Load(ctx context.Context, in TableInput) (*Loading, error) 
 			err = errors.New(err.Error()) // the next attempt starts afresh anyway
 		}
 		if err != nil {
-			return nil, fmt.Errorf("load %s: %w", in.Table.Name, err)
+			return nil, err
 		}
 		return &l.Loading, nil
 	})
@@ -115,7 +117,7 @@ func (l *loader) follow(ctx context.Context, w *watch) error {
 			heard = time.Now()
 		}
 		l.Quiet = time.Since(heard) > quietAfter
-		last := l.Complete || l.Quiet || time.Since(began) > stretch
+		last := l.Complete || l.Quiet || time.Since(began) > loadStretch
 		if len(l.parts) > 0 && (last || l.full() || time.Since(loaded) > loadAfter) {
 			if l.Staging, err = l.warehouse.Load(ctx, l.Staging, l.target, l.parts); err != nil {
 				return err
@@ -125,7 +127,10 @@ func (l *loader) follow(ctx context.Context, w *watch) error {
 		if last {
 			return nil
 		}
-		w.moved(spool.Progress{Records: l.Staging.Rows})
+		// After a failure, holding parts that are yet to load is no progress.
+		if len(l.parts) == 0 || !w.failing() {
+			w.moved(spool.Progress{Records: l.Staging.Rows})
+		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()

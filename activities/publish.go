@@ -13,10 +13,7 @@ import (
 // and puts it in place of the live one. It may be repeated.
 func (a *Activities) Publish(ctx context.Context, in TableInput) error {
 	_, err := planned(ctx, a, in.Run, func(ctx context.Context, p *plan.Plan, _ *watch) (none struct{}, err error) {
-		if err := a.publish(ctx, p, in); err != nil {
-			return none, fmt.Errorf("publish %s: %w", in.Table.Name, err)
-		}
-		return none, nil
+		return none, a.publish(ctx, p, in)
 	})
 	return err
 }

@@ -42,6 +42,13 @@ func (w *watch) moved(progress spool.Progress) {
 	w.pulse = pulse{Progress: progress, Moved: time.Now()}
 }
 
+// failing reports whether nothing has moved since an attempt failed.
+func (w *watch) failing() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.pulse.Error != ""
+}
+
 // beat sends a heartbeat, and returns how long the step has been stuck.
 func (w *watch) beat(ctx context.Context) time.Duration {
 	w.mu.Lock()
@@ -71,6 +78,7 @@ func step[T any](ctx context.Context, a *Activities, syncName string, body func(
 
 	w := resumeWatch(ctx)
 	bodyCtx, stop := context.WithCancel(ctx)
+	defer stop()
 	var beating sync.WaitGroup
 	beating.Go(func() {
 		defer stop()
@@ -97,7 +105,7 @@ func step[T any](ctx context.Context, a *Activities, syncName string, body func(
 	case ctx.Err() != nil:
 		return result, ctx.Err()
 	case errors.Is(err, context.Canceled):
-		err = errors.New(cmp.Or(w.pulse.Error, "the step was stopped"))
+		err = errors.New(cmp.Or(w.pulse.Error, "stopped while waiting for HubSpot or the destination to answer"))
 	}
 	w.pulse.Error = err.Error()
 	if w.beat(ctx) > patience {

@@ -53,6 +53,8 @@ func explain(err error) string {
 		return cause.Message()
 	case temporal.IsCanceledError(err):
 		return "the run was cancelled"
+	case temporal.IsTimeoutError(err):
+		return "the worker stopped answering again and again; check its log, and that it has enough memory"
 	}
 	return err.Error()
 }

@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -14,12 +15,16 @@ import (
 // RunInput starts a run.
 type RunInput struct {
 	Sync string `json:"sync"`
-	// Notices are handed on by a run that this one replaces.
-	Notices []string `json:"notices,omitempty"`
+	// Restarts holds, for each run that this one replaces, why it was replaced.
+	Restarts []string `json:"restarts,omitempty"`
 }
 
 // runFailed is the type of a failed run's error, whose details are its report.
 const runFailed = "RunFailed"
+
+// maxRestarts keeps workers that disagree about the spool or the configuration
+// from starting a run again for ever.
+const maxRestarts = 3
 
 // Run takes one snapshot: it plans, then reads every source while each table is
 // loaded and published on its own, and cleans up. Get its report with Outcome.
@@ -28,7 +33,7 @@ func Run(ctx workflow.Context, in RunInput) (report.Run, error) {
 		Run:     activities.Run{Sync: in.Sync, ID: workflow.GetInfo(ctx).WorkflowExecution.RunID},
 		sources: map[string]*source{},
 	}
-	r.report = report.Run{Sync: in.Sync, RunID: r.ID, Status: report.Running, Started: workflow.Now(ctx), Notices: in.Notices}
+	r.report = report.Run{Sync: in.Sync, RunID: r.ID, Status: report.Running, Started: workflow.Now(ctx), Notices: in.Restarts}
 
 	if outline, err := r.plan(ctx); err != nil {
 		r.report.Error, r.report.BadInput = explain(err), failedAs(err, activities.BadInput)
@@ -36,10 +41,23 @@ func Run(ctx workflow.Context, in RunInput) (report.Run, error) {
 		r.work(ctx, outline)
 	}
 	if r.superseded != nil && ctx.Err() == nil {
-		// The new run removes what this one leaves.
-		return report.Run{}, workflow.NewContinueAsNewError(ctx, Run, RunInput{in.Sync, []string{explain(r.superseded)}})
+		if len(in.Restarts) < maxRestarts {
+			// The new run removes what this one leaves.
+			in.Restarts = append(in.Restarts, explain(r.superseded))
+			return report.Run{}, workflow.NewContinueAsNewError(ctx, Run, in)
+		}
+		r.stopRestarting()
 	}
 	return r.finish(ctx)
+}
+
+func (r *run) stopRestarting() {
+	for i, t := range r.report.Tables {
+		if t.Status == report.TableFailed {
+			r.report.Tables[i].Error = fmt.Sprintf("the run had to start again more than %d times; "+
+				"check that all workers share one spool and one configuration file", maxRestarts)
+		}
+	}
 }
 
 // Outcome returns a run's report from what its workflow returned.
@@ -137,7 +155,9 @@ func (r *run) settle() {
 // patiently repeats a step after each long wait that HubSpot asks for. A timer
 // holds no worker, and survives restarts.
 func (r *run) patiently(ctx workflow.Context, step func() error) error {
-	for {
+	// The time to wait until is by HubSpot's clock. If that is behind, a growing
+	// least wait keeps the repeats from filling the history.
+	for least := time.Second; ; least = min(2*least, 15*time.Minute) {
 		err := step()
 		if failedAs(err, activities.Superseded) && r.superseded == nil {
 			r.superseded = err
@@ -152,7 +172,7 @@ func (r *run) patiently(ctx workflow.Context, step func() error) error {
 			return err
 		}
 		timer := workflow.TimerOptions{Summary: "Wait: " + pause.Reason}
-		if err := workflow.NewTimerWithOptions(ctx, max(pause.Until.Sub(workflow.Now(ctx)), time.Second), timer).Get(ctx, nil); err != nil {
+		if err := workflow.NewTimerWithOptions(ctx, max(pause.Until.Sub(workflow.Now(ctx)), least), timer).Get(ctx, nil); err != nil {
 			return err
 		}
 	}

@@ -87,5 +87,8 @@ func Source(ctx workflow.Context, in SourceInput) error {
 			return err
 		}
 	}
+	if err := ctx.Err(); err != nil {
+		return err // a new history would not know of the cancellation
+	}
 	return workflow.NewContinueAsNewError(ctx, Source, in)
 }

@@ -1,8 +1,10 @@
 package workflows
 
 import (
+	"errors"
 	"slices"
 
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/hubweave/hubweave/activities"
@@ -80,16 +82,33 @@ func (r *run) loadAndPublish(ctx workflow.Context, t *tableWork) error {
 			return err
 		}
 		t.report.Status = report.Loading
-		starts := t.starts()
+		starts, read := t.starts(), t.read()
 		var loading activities.Loading
 		if err := workflow.ExecuteActivity(asStep(ctx, "Load "+t.Name), steps.Load, in).Get(ctx, &loading); err != nil {
 			return err
 		}
 		if in.Loading = &loading; loading.Quiet {
+			if read {
+				break // no more will come, and Publish says what the spool has lost
+			}
 			seen = starts
 		}
 	}
-	if err := workflow.ExecuteActivity(asStep(ctx, "Publish "+t.Name), steps.Publish, in).Get(ctx, nil); err != nil {
+	return t.publish(ctx, in)
+}
+
+// publish is not cancelled once it has begun, since only its result says
+// whether the table has changed.
+func (t *tableWork) publish(ctx workflow.Context, in activities.TableInput) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	err := workflow.ExecuteActivity(asStep(ctx, "Publish "+t.Name), steps.Publish, in).Get(ctx, nil)
+	if failedAs(err, activities.GaveUp) || temporal.IsTimeoutError(err) {
+		return errors.New(explain(err) + "; if only the reply was lost, the table is complete and new, and SYNC_LOG says so")
+	}
+	if err != nil {
 		return err
 	}
 	staging := in.Loading.Staging

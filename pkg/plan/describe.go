@@ -49,7 +49,9 @@ func (p *planner) narrow(source *Source, defined []string) (names, notices []str
 	for _, chosen := range source.Chosen {
 		switch i := slices.IndexFunc(defined, func(name string) bool { return strings.EqualFold(name, chosen) }); {
 		case i >= 0:
-			names = append(names, defined[i])
+			if !slices.Contains(names, defined[i]) { // it may be chosen twice, in different case
+				names = append(names, defined[i])
+			}
 		case p.past.chose(source.Key, chosen):
 			notices = append(notices, fmt.Sprintf("HubSpot no longer has the property %q of %s; take it out of `properties`", chosen, source.Label))
 		default:

@@ -17,7 +17,9 @@ import (
 // A key is also the name of the source's folder in the spool.
 func objectsKey(t hubspot.ObjectType) string     { return "objects_" + t.ID }
 func pairKey(from, to hubspot.ObjectType) string { return "links_" + from.ID + "_" + to.ID }
-func eventsKey(eventType string) string          { return "events_" + url.PathEscape(eventType) }
+func eventsKey(eventType string) string {
+	return "events_" + url.PathEscape(strings.ToLower(eventType))
+}
 
 // selectSources resolves the names in the configuration.
 func (p *planner) selectSources() error {
