@@ -52,6 +52,8 @@ type Options struct {
 	Credentials Credentials
 	Limits      Limits
 	UserAgent   string
+	// Transport carries the requests in place of the network, as to a simulator in memory.
+	Transport http.RoundTripper
 
 	// StallTimeout is how long a reply may send nothing. It defaults to 30 s.
 	// Later attempts wait up to four times as long for the headers.
@@ -104,7 +106,7 @@ func New(options Options) *Client {
 	life, end := context.WithCancel(context.Background())
 	c := &Client{
 		options:   options,
-		transport: newTransport(options.StallTimeout),
+		transport: cmp.Or[http.RoundTripper](options.Transport, newTransport(options.StallTimeout)),
 		maxReply:  MaxReplyBytes,
 		limiters: [...]*limiter{
 			General:      newLimiter(newWindow(options.Limits.Per10s, nil)),
