@@ -19,7 +19,7 @@ const propertySource = "properties."
 
 // Events returns the feed of an event type's table.
 func (l Layout) Events(source extract.Events) []layout.Feed[*hubspot.Event] {
-	t := &eventTable{positions: map[string]int{}}
+	t := &eventTable{positions: map[string]int{}, taken: map[string]bool{}}
 	t.Table = l.table(table.Identifier("EVENTS_"+eventPrefix.ReplaceAllString(source.Type, "")), "event", []string{"ID"},
 		short("ID", nameSize, "`id`"),
 		short("EVENTTYPE", nameSize, "`eventType`"),
@@ -49,23 +49,21 @@ func (l Layout) Events(source extract.Events) []layout.Feed[*hubspot.Event] {
 // eventTable is a table with a column for each property, before its last column.
 type eventTable struct {
 	*table.Table
-	positions map[string]int // of each property in row
+	positions map[string]int  // of each property in row
+	taken     map[string]bool // names of the properties' columns
 	row       []string
 }
 
 func (t *eventTable) add(property, column string) {
-	t.positions[property] = len(t.row)
+	t.positions[property], t.taken[column] = len(t.row), true
 	t.row = append(t.row, "")
-	// Parts that are being written share the old slice.
-	t.Columns = slices.Insert(slices.Clone(t.Columns), len(t.Columns)-1, text(column, propertySource+property))
+	t.Columns = slices.Insert(t.Columns, len(t.Columns)-1, text(column, propertySource+property))
 }
 
 // cover gives each property a column.
 func (t *eventTable) cover(properties []string) {
-	taken := func(name string) bool {
-		_, ok := t.Column(name)
-		return ok
-	}
+	t.Columns = slices.Clone(t.Columns) // parts that are being written share the old slice
+	taken := func(name string) bool { return t.taken[name] }
 	for _, property := range properties {
 		if _, ok := t.positions[property]; !ok {
 			t.add(property, table.Unique(table.Identifier("PROPERTY_"+property), taken))
@@ -80,9 +78,12 @@ func (t *eventTable) widen(e *hubspot.Event) bool {
 			unseen = append(unseen, v.Name)
 		}
 	}
+	if len(unseen) == 0 {
+		return false
+	}
 	slices.Sort(unseen)
 	t.cover(unseen)
-	return len(unseen) > 0
+	return true
 }
 
 func (t *eventTable) arrange(values []hubspot.Value) []string {
