@@ -25,7 +25,7 @@ func (r *objectReader) advance(idle bool) (bool, error) {
 		return false, nil
 	}
 	switch {
-	case r.Cursors == cursorsMisbehave:
+	case r.Cursors == cursorsMisbehave, slices.ContainsFunc(r.Ranges, (*idRange).skipped):
 		r.Cursors, r.Ranges = cursorsOpaque, []*idRange{{Expected: unknown}}
 		return false, r.listAgain()
 	case r.Cursors == cursorsOpaque && r.Merged:
@@ -47,10 +47,19 @@ func (r *objectReader) advance(idle bool) (bool, error) {
 	return true, nil
 }
 
-// startAudit asks for one count of everything that was searched.
+// startAudit asks for one count of each run of ranges that agreed with the
+// index. A surplus in any other range could cancel out a missed record.
 func (r *objectReader) startAudit() {
-	if slices.ContainsFunc(r.Ranges, func(g *idRange) bool { return g.Searched }) {
-		r.audits.add(r.Ranges)
+	var run audit
+	for _, g := range r.Ranges {
+		if !g.open() && g.Read == g.Expected {
+			run = append(run, g)
+			continue
+		}
+		if slices.ContainsFunc(run, func(g *idRange) bool { return g.Searched }) {
+			r.audits.add(run)
+		}
+		run = nil
 	}
 }
 
@@ -59,10 +68,7 @@ func (r *objectReader) recount() call {
 	audits, finish := r.audits.take(1)
 	ranges := audits[0]
 	last := ranges[len(ranges)-1]
-	q := hubspot.Query{FromID: ranges[0].From, BeforeID: last.Next, Limit: 1}
-	if !last.open() {
-		q.BeforeID = last.Before
-	}
+	q := hubspot.Query{FromID: ranges[0].From, BeforeID: last.Before, Limit: 1}
 	return r.searching(q, false, finish, func(page hubspot.Page) error {
 		read := 0
 		for _, g := range ranges {
@@ -84,14 +90,11 @@ func (r *objectReader) recount() call {
 
 // settle starts again, by list, each range whose search results are in doubt.
 func (r *objectReader) settle() error {
-	// An index that lacks old records in one place may lack them anywhere.
-	incomplete := r.IndexHasGaps || slices.ContainsFunc(r.Ranges, func(g *idRange) bool { return !g.open() && !g.Young && g.Read > g.Expected })
+	// An index that lacks old records in one place may lack them anywhere, and
+	// one that has stopped answering could not be audited.
+	incomplete := r.IndexHasGaps || r.NoSearch || slices.ContainsFunc(r.Ranges, func(g *idRange) bool { return !g.open() && !g.Young && g.Read > g.Expected })
 	again := false
 	for _, g := range r.Ranges {
-		// The open range is listed from its start, unless a split gave it a first page.
-		if g.open() && !g.Disputed && !incomplete {
-			continue
-		}
 		if g.doubtful() || g.Searched && incomplete {
 			*g = idRange{From: g.From, Next: g.From, Before: g.Before, Expected: g.Expected, Again: true}
 			again = true

@@ -63,6 +63,8 @@ type windowRead struct {
 
 func (r *eventReader) advance(idle bool) (bool, error) { return idle, nil }
 
+func (r *eventReader) midway() bool { return len(r.paused) > 0 }
+
 func (r *eventReader) wants(budget hubspot.Budget) bool {
 	return budget == hubspot.General && len(r.paused)+len(r.Windows.waiting) > 0
 }

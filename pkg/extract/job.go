@@ -7,6 +7,7 @@
 package extract
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -28,7 +29,7 @@ const (
 type Job struct {
 	Client *hubspot.Client
 	Out    *spool.Output
-	// Until is when to stop, finished or not. Out.Last.Done tells which.
+	// Until is when to begin no more work, finished or not. Out.Last.Done tells which.
 	Until time.Time
 	// Alive is called on progress, and while waiting for another source.
 	Alive func(spool.Progress)
@@ -37,6 +38,7 @@ type Job struct {
 	meter    hubspot.Meter
 	earlier  int64 // requests of earlier jobs
 	reader   reader
+	unsaved  time.Time // when the first reply since the last checkpoint came
 }
 
 // reader is the state of reading one source. Its exported fields are its
@@ -46,6 +48,8 @@ type reader interface {
 	wants(hubspot.Budget) bool
 	// take claims that call.
 	take(hubspot.Budget) call
+	// midway reports whether the due call goes on with work that stopping would waste.
+	midway() bool
 	// advance looks for more work, and reports whether the source is complete.
 	// Idle means that no call is due or under way.
 	advance(idle bool) (done bool, err error)
@@ -74,7 +78,7 @@ func (j *Job) commit() error {
 	if err != nil {
 		return err
 	}
-	j.progress.Requests = j.earlier + j.meter.Requests()
+	j.progress.Requests, j.unsaved = j.earlier+j.meter.Requests(), time.Time{}
 	return j.Out.Commit(spool.Checkpoint{Progress: j.progress, Cursor: cursor})
 }
 
@@ -95,18 +99,18 @@ func (j *Job) run(ctx context.Context) error {
 		}()
 	}
 	token := func(budget hubspot.Budget) <-chan struct{} {
-		if open < maxCalls && time.Now().Before(j.Until) && j.reader.wants(budget) {
+		if open < maxCalls && j.working() && j.reader.wants(budget) {
 			return j.Client.Ready(budget)
 		}
 		return nil
 	}
 
-	for committed := time.Now(); !j.progress.Done; {
+	for !j.progress.Done {
 		done, err := j.advance(open)
 		if err != nil {
 			return err
 		}
-		if j.progress.Done = done; done || open == 0 && time.Now().After(j.Until) {
+		if j.progress.Done = done; done || open == 0 && !j.working() {
 			return j.commit()
 		}
 		select {
@@ -128,16 +132,18 @@ func (j *Job) run(ctx context.Context) error {
 				return err // not committed: the rows may be half written
 			}
 			j.Alive(j.progress)
-			if time.Since(committed) >= checkpointEvery {
-				if err := j.commit(); err != nil {
-					return err
-				}
-				committed = time.Now()
+			j.unsaved = cmp.Or(j.unsaved, time.Now())
+		}
+		if !j.unsaved.IsZero() && time.Since(j.unsaved) >= checkpointEvery {
+			if err := j.commit(); err != nil {
+				return err
 			}
 		}
 	}
 	return nil
 }
+
+func (j *Job) working() bool { return time.Now().Before(j.Until) || j.reader.midway() }
 
 func (j *Job) advance(open int) (done bool, err error) {
 	idle := func() bool {

@@ -80,6 +80,8 @@ func (r *objectReader) listed(g *idRange, page hubspot.Page, whole bool) error {
 			return err
 		}
 		g.After = page.Next
+		// Only in order of id is the survivor of a merge sure to lie ahead.
+		r.Merged = r.Merged || !g.Again && !ascend(page.Records, g.Next)
 	case !pagedByID(page, g.Next):
 		r.abandonRanges()
 		return nil

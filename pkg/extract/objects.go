@@ -65,7 +65,7 @@ type objectReader struct {
 	NoSearchValues bool       `json:"no_search_values"`
 	IndexHasGaps   bool       `json:"index_has_gaps"` // it has lacked records that are not the newest
 	Starved        bool       `json:"starved"`        // the general budget has been short
-	Merged         bool       `json:"merged"`         // records were merged while being read
+	Merged         bool       `json:"merged"`         // a merge may have made a record that reading has passed
 
 	source    Objects
 	job       *Job
@@ -81,6 +81,7 @@ type objectReader struct {
 // starvedAfter is how long a wait for the general budget shows that it is short.
 const starvedAfter = 250 * time.Millisecond
 
+func (r *objectReader) midway() bool                     { return false }
 func (r *objectReader) wants(budget hubspot.Budget) bool { return r.due(budget) != nil }
 func (r *objectReader) take(budget hubspot.Budget) call {
 	if budget == hubspot.General {
@@ -154,6 +155,7 @@ func (r *objectReader) batchRead() call {
 		records, err := r.job.Client.BatchRead(ctx, r.source.Type.ID, ids, r.selection)
 		return func() error {
 			finish()
+			r.trust.offer(records)
 			asked := setOf(ids)
 			for i := range records {
 				// An id that was merged away is answered with the survivor,

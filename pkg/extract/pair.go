@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/hubweave/hubweave/pkg/hubspot"
 	"github.com/hubweave/hubweave/pkg/spool"
@@ -67,6 +68,8 @@ func (r *pairReader) advance(idle bool) (bool, error) {
 	return idle && r.records.Last.Done && len(r.Inputs.waiting) == 0, nil
 }
 
+func (r *pairReader) midway() bool { return false }
+
 func (r *pairReader) wants(budget hubspot.Budget) bool {
 	waiting := len(r.Inputs.waiting)
 	return budget == hubspot.Associations &&
@@ -87,7 +90,8 @@ func (r *pairReader) read(inputs []hubspot.LinkCursor, finish func()) call {
 		if refused(err) && len(inputs) > 1 {
 			return func() error {
 				finish()
-				r.Suspects.add(inputs[:len(inputs)/2], inputs[len(inputs)/2:])
+				// Halves go first, so that a refusal of every id is soon seen for what it is.
+				r.Suspects.waiting = slices.Insert(r.Suspects.waiting, 0, inputs[:len(inputs)/2], inputs[len(inputs)/2:])
 				return nil
 			}, nil
 		}

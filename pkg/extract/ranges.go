@@ -43,8 +43,14 @@ const minSplit = 3 * hubspot.MaxPage
 func (g *idRange) open() bool       { return g.Before == 0 }
 func (g *idRange) unfinished() bool { return !g.Done }
 func (g *idRange) free() bool       { return !g.Done && !g.busy }
-func (g *idRange) searchable() bool { return g.free() && !g.open() && !g.Young && !g.Again }
+func (g *idRange) searchable() bool { return g.free() && g.indexed() }
 func (g *idRange) splittable() bool { return !g.Done && !g.splitting && g.left() > minSplit }
+
+// indexed reports whether the index is expected to hold all of the range.
+func (g *idRange) indexed() bool { return !g.open() && !g.Young && !g.Again }
+
+// skipped reports whether listing found too few records for deletions to be the likely cause.
+func (g *idRange) skipped() bool { return !g.Searched && g.Read < g.Expected*3/4 }
 
 func (g *idRange) left() int {
 	if g.Expected == unknown {

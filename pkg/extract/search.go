@@ -70,7 +70,7 @@ func (r *objectReader) searched(g *idRange, records []hubspot.Record, whole bool
 
 // split claims a search that divides a range while it is being read. The first
 // result ends the lower part. Where tokens are short, the same reply is the
-// first page of the upper part, so that splitting costs nothing.
+// first page of a closed upper part, so that splitting costs nothing.
 func (r *objectReader) split(g *idRange) call {
 	g.splitting = true
 	lower := minSplit
@@ -78,7 +78,7 @@ func (r *objectReader) split(g *idRange) call {
 		lower = min(max(g.left()/2/hubspot.MaxSearchPage, 1)*hubspot.MaxSearchPage, hubspot.MaxSearchDepth-hubspot.MaxSearchPage)
 	}
 	q := hubspot.Query{FromID: g.Next, BeforeID: g.Before, Offset: lower - 1, Limit: 1}
-	if r.Starved && !g.Young && !g.Again {
+	if r.Starved && g.indexed() {
 		q.Limit = hubspot.MaxSearchPage
 	}
 	whole, read := q.Limit > 1 && r.searchBringsValues(), g.Read

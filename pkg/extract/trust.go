@@ -1,6 +1,8 @@
 package extract
 
 import (
+	"cmp"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/hubweave/hubweave/pkg/hubspot"
@@ -9,7 +11,7 @@ import (
 // searchTrust is the evidence that search returns values as listing does,
 // which HubSpot does not promise. It comes from reading one page both ways.
 type searchTrust struct {
-	sample    []hubspot.Record // listed, and waiting to be compared
+	sample    []hubspot.Record // listed or read by id, and waiting to be compared
 	comparing bool
 	proven    bool
 	// intact is the length under which text is known not to be cut short.
@@ -43,6 +45,7 @@ func (r *objectReader) compare() call {
 	t := &r.trust
 	listed := t.sample
 	t.sample, t.comparing = nil, true
+	slices.SortFunc(listed, func(a, b hubspot.Record) int { return cmp.Compare(a.ID, b.ID) })
 	q := hubspot.Query{FromID: listed[0].ID, BeforeID: listed[len(listed)-1].ID + 1, Limit: hubspot.MaxSearchPage}
 	return r.searching(q, true, func() { t.comparing = false }, func(page hubspot.Page) error {
 		searched := make(map[int64]*hubspot.Record, len(page.Records))

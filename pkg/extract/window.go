@@ -46,6 +46,13 @@ func (w window) cut(page []hubspot.Event, pages int, now time.Time) []window {
 		return nil
 	}
 	first, last := page[0].OccurredAt.UnixMilli(), page[len(page)-1].OccurredAt.UnixMilli()
+	if !w.holds(first) && !w.holds(last) {
+		return nil // an inclusive bound brought a neighbour's burst, as it would for a piece
+	}
+	if pages > 1 {
+		// The first page misled, perhaps over a burst in this very millisecond.
+		return w.divide(first, first+1)
+	}
 	from, before := cmp.Or(w.From, earliest), cmp.Or(w.Before, now.UnixMilli())
 	if first <= last {
 		from = max(from, first)
@@ -53,21 +60,27 @@ func (w window) cut(page []hubspot.Event, pages int, now time.Time) []window {
 		before = min(before, first+1)
 	}
 	expected := (before - from) / max(last-first, first-last, 1)
-	if pages == 1 && expected <= idealPages*3/2 {
+	if expected <= idealPages*3/2 {
 		return nil
 	}
+	var marks []int64
+	for i, n := int64(1), min(max(expected/idealPages, 2), maxPieces); i < n; i++ {
+		marks = append(marks, from+(before-from)*i/n)
+	}
+	return w.divide(marks...)
+}
 
+// divide cuts the window at ascending times, or returns nil if none is inside it.
+func (w window) divide(marks ...int64) []window {
 	var pieces []window
-	rest, n := w, min(max(expected/idealPages, 2), maxPieces)
-	for i := range n {
-		// A first page has shown that nothing lies before it; a later one has not.
-		if at := from + (before-from)*i/n; (i > 0 || pages > 1) && at > rest.From && rest.holds(at) {
-			pieces = append(pieces, window{rest.From, at})
-			rest.From = at
+	for _, at := range marks {
+		if at > w.From && w.holds(at) {
+			pieces = append(pieces, window{w.From, at})
+			w.From = at
 		}
 	}
 	if pieces == nil {
 		return nil
 	}
-	return append(pieces, rest)
+	return append(pieces, w)
 }
