@@ -73,7 +73,7 @@ func TestEventsInBurstsAndInOneMillisecondArriveOnce(t *testing.T) {
 			w.visit(at)
 		}
 		w.same(w.occurrences(Events{}), w.events(Events{}).finish())
-		require.Less(w.t, w.calls(sim.FamilyEvents), 500)
+		require.Less(w.t, w.calls(sim.FamilyEvents), 350)
 	})
 }
 
