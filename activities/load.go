@@ -154,6 +154,9 @@ func (l *loader) gather() (news bool, err error) {
 				break
 			}
 			news, l.Positions[i] = true, manifest.Position
+			if cause := manifest.Last.Failed[l.target.Table.String()]; cause != "" {
+				return news, &table.LimitError{Reason: cause}
+			}
 			for _, part := range manifest.Parts(l.target.Table.ID) {
 				l.parts = append(l.parts, part)
 				l.bytes += part.Bytes

@@ -3,7 +3,6 @@ package extract
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -126,7 +125,7 @@ func (r *eventReader) write(w *windowRead) error {
 		}
 		r.job.progress.Records++
 		if err := r.emit(e); err != nil {
-			return fmt.Errorf("event %q: %w", e.ID, err)
+			return err
 		}
 	}
 	return nil

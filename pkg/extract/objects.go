@@ -3,7 +3,6 @@ package extract
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/hubweave/hubweave/pkg/hubspot"
@@ -196,10 +195,7 @@ func (r *objectReader) write(record *hubspot.Record) error {
 	}
 	ids.Int(record.ID).EndRow()
 	r.job.progress.Records++
-	if err := r.emit(record); err != nil {
-		return fmt.Errorf("record %d: %w", record.ID, err)
-	}
-	return nil
+	return r.emit(record)
 }
 
 func setOf[T comparable](items []T) map[T]bool {

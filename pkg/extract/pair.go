@@ -3,7 +3,6 @@ package extract
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/hubweave/hubweave/pkg/hubspot"
@@ -104,7 +103,7 @@ func (r *pairReader) read(inputs []hubspot.LinkCursor, finish func()) call {
 			r.job.progress.Records += int64(len(inputs) - len(more))
 			for i := range links {
 				if err := r.emit(&links[i]); err != nil {
-					return fmt.Errorf("record %d: %w", links[i].From, err)
+					return err
 				}
 			}
 			return nil

@@ -204,9 +204,7 @@ func (d *recordDecoder) revision(name string) {
 // keep adds a value's text to the record in hand.
 func (d *recordDecoder) keep(raw []byte) span {
 	start := len(d.texts)
-	if d.texts = appendText(d.texts, raw); len(d.texts)-start > MaxValueBytes {
-		d.fail(ErrTooLarge)
-	}
+	d.texts = appendText(d.texts, raw)
 	return span{start, len(d.texts)}
 }
 

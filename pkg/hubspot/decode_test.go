@@ -56,13 +56,6 @@ func TestDecodeRefusesDamage(t *testing.T) {
 	}
 }
 
-func TestDecodeLimitsOneValue(t *testing.T) {
-	for size, want := range map[int]error{MaxValueBytes: nil, MaxValueBytes + 1: ErrTooLarge} {
-		_, err := decodeRecords([]byte(`{"results":[{"id":"1","properties":{"a":"`+strings.Repeat("x", size)+`"}}]}`), testSelection)
-		require.ErrorIs(t, err, want)
-	}
-}
-
 // wideReply has 50 records of 400 properties, 15% of them filled, with 1.5 revisions each.
 func wideReply(history bool) ([]byte, *Selection) {
 	const (

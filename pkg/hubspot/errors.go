@@ -16,7 +16,7 @@ var (
 	ErrUnknownType error = permanentError("HubSpot does not know this object or event type; " +
 		"check its name or id, and that it is active in the account")
 	ErrURLTooLong error = permanentError("the request's URL is too long for HubSpot; select fewer properties")
-	ErrTooLarge   error = permanentError("HubSpot's reply passes the limit of 256 MB, or of 16 MB for one value; " +
+	ErrTooLarge   error = permanentError("HubSpot's reply passes the limit of 256 MB; " +
 		"lower hubspot.page_size, or leave out the largest properties")
 )
 

@@ -167,11 +167,7 @@ func (v *eventValues) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 		if err != nil {
 			return err
 		}
-		value := textOf(raw)
-		if len(value) > MaxValueBytes {
-			return ErrTooLarge
-		}
-		*v = append(*v, Value{Name: name, Text: string(value)})
+		*v = append(*v, Value{Name: name, Text: string(textOf(raw))})
 	}
 	_, err = d.ReadToken()
 	return err

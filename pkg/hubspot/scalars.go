@@ -25,8 +25,6 @@ func redact(err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(err, ErrTooLarge):
-		return ErrTooLarge
 	case errors.As(err, &syntax):
 		return malformed("invalid JSON at byte %d", syntax.ByteOffset)
 	case errors.As(err, &shape):

@@ -14,11 +14,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 )
 
-// Limits on what HubSpot may send. Passing one gives ErrTooLarge.
-const (
-	MaxReplyBytes = 256 << 20
-	MaxValueBytes = 16 << 20
-)
+// MaxReplyBytes is the most that HubSpot may send in one reply. Passing it gives ErrTooLarge.
+const MaxReplyBytes = 256 << 20
 
 const (
 	maxErrorBytes  = 1 << 20

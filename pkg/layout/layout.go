@@ -3,6 +3,9 @@
 package layout
 
 import (
+	"errors"
+	"fmt"
+
 	"github.com/hubweave/hubweave/pkg/extract"
 	"github.com/hubweave/hubweave/pkg/hubspot"
 	"github.com/hubweave/hubweave/pkg/spool"
@@ -29,23 +32,36 @@ type Feed[T any] struct {
 	Write func(*table.Writer, T)
 }
 
-// Sink returns a function that writes an item to every feed's part in out.
-func Sink[T any](out *spool.Output, feeds []Feed[T]) func(T) error {
+// Sink returns a function that writes an item to every feed's part in out. An
+// item that a table cannot hold fails that table, and the others go on.
+func Sink[T fmt.Stringer](out *spool.Output, feeds []Feed[T]) func(T) error {
 	return func(item T) error {
-		for _, feed := range feeds {
-			if feed.Widen != nil && feed.Widen(item) {
-				if err := out.Widen(feed.Table); err != nil {
+		for i := range feeds {
+			feed := &feeds[i]
+			if out.Failed(feed.Table.ID) {
+				continue
+			}
+			if err := feed.write(out, item); err != nil {
+				if !errors.As(err, new(*table.LimitError)) {
 					return err
 				}
-			}
-			rows, err := out.Rows(feed.Table)
-			if err != nil {
-				return err
-			}
-			if feed.Write(rows, item); rows.Err() != nil {
-				return rows.Err()
+				out.Fail(feed.Table.ID, fmt.Sprintf("%s: %v", item, err))
 			}
 		}
 		return nil
 	}
+}
+
+func (f *Feed[T]) write(out *spool.Output, item T) error {
+	if f.Widen != nil && f.Widen(item) {
+		if err := out.Widen(f.Table); err != nil {
+			return err
+		}
+	}
+	rows, err := out.Rows(f.Table)
+	if err != nil {
+		return err
+	}
+	f.Write(rows, item)
+	return rows.Err()
 }

@@ -21,6 +21,8 @@ type Checkpoint struct {
 	Parts map[string][]table.Part `json:"parts,omitempty"`
 	// Columns holds the columns so far of each table that learns them from the data.
 	Columns map[string][]table.Column `json:"columns,omitempty"`
+	// Failed says, by table, why it cannot be completed.
+	Failed map[string]string `json:"failed,omitempty"`
 	// Cursor belongs to the source's reader.
 	Cursor jsontext.Value `json:"cursor,omitzero"`
 }

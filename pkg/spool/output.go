@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 
 	"github.com/hubweave/hubweave/pkg/table"
@@ -18,6 +19,7 @@ type Output struct {
 	open    map[table.ID]*openPart
 	closed  map[string][]table.Part
 	learned map[string][]table.Column
+	failed  map[string]string
 }
 
 type openPart struct {
@@ -32,10 +34,9 @@ func Resume(source Folder) (*Output, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := &Output{manifest, map[table.ID]*openPart{}, map[string][]table.Part{}, manifest.Last.Columns}
-	if o.learned == nil {
-		o.learned = map[string][]table.Column{}
-	}
+	o := &Output{manifest, map[table.ID]*openPart{}, map[string][]table.Part{}, map[string][]table.Column{}, map[string]string{}}
+	maps.Copy(o.learned, manifest.Last.Columns)
+	maps.Copy(o.failed, manifest.Last.Failed)
 	return o, nil
 }
 
@@ -58,6 +59,19 @@ func (o *Output) Widen(t *table.Table) error {
 	o.learned[t.String()] = t.Columns
 	return errors.Join(t.CheckWidth(), o.closePart(t.ID))
 }
+
+// Fail records why a table cannot be completed, and drops its open part.
+func (o *Output) Fail(id table.ID, cause string) {
+	o.failed[id.String()] = cause
+	delete(o.learned, id.String())
+	if part, ok := o.open[id]; ok {
+		part.draft.discard()
+		delete(o.open, id)
+	}
+}
+
+// Failed reports whether Fail was called for a table, in this attempt or an earlier one.
+func (o *Output) Failed(id table.ID) bool { return len(o.failed) > 0 && o.failed[id.String()] != "" }
 
 func (o *Output) closePart(id table.ID) error {
 	open, ok := o.open[id]
@@ -86,7 +100,7 @@ func (o *Output) Commit(c Checkpoint) error {
 			return err
 		}
 	}
-	c.Parts, c.Columns = o.closed, o.learned
+	c.Parts, c.Columns, c.Failed = o.closed, o.learned, o.failed
 	err := Add(o.Folder, checkpointName(o.Position+1), c)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("another attempt is reading this source: %w", err)

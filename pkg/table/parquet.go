@@ -140,7 +140,7 @@ func (w *Writer) EndRow() {
 	case w.next != len(w.columns):
 		w.err = fmt.Errorf("a row of %s has %d values for %d columns", w.table.Name, w.next, len(w.columns))
 	case w.tooLong != nil:
-		w.err = &LimitError{fmt.Sprintf("a value for %s.%s is longer than the column's %d bytes", w.table.Name, w.tooLong.Name, w.tooLong.capacity())}
+		w.err = &LimitError{fmt.Sprintf("a value for %s.%s is longer than the column's %d bytes; leave its property out with the sync's `properties` setting", w.table.Name, w.tooLong.Name, w.tooLong.capacity())}
 	}
 	w.next = 0
 	w.rows++

@@ -35,7 +35,10 @@ func resume(t *testing.T, f spool.Folder) *spool.Output {
 }
 
 // land writes items through the feeds, and returns the rows that each table then has in f.
-func land[T any](t *testing.T, f spool.Folder, feeds []layout.Feed[*T], items ...T) map[string][]row {
+func land[T any, P interface {
+	*T
+	String() string
+}](t *testing.T, f spool.Folder, feeds []layout.Feed[P], items ...T) map[string][]row {
 	out := resume(t, f)
 	for i := range items {
 		require.NoError(t, layout.Sink(out, feeds)(&items[i]))
@@ -206,7 +209,9 @@ func TestEventWithTooManyPropertiesIsRefused(t *testing.T) {
 	for i := range 50_000 {
 		e.Values = append(e.Values, hubspot.Value{Name: fmt.Sprint("p", i)})
 	}
-	err := layout.Sink(resume(t, scratch(t)), after(nil).Events(extract.Events{Type: "e_x"}))(&e)
-	require.ErrorAs(t, err, new(*table.LimitError))
-	require.ErrorContains(t, err, "EVENTS_X needs 50006 columns")
+	out := resume(t, scratch(t))
+	feeds := after(nil).Events(extract.Events{Type: "e_x"})
+	require.NoError(t, layout.Sink(out, feeds)(&e))
+	require.NoError(t, out.Commit(spool.Checkpoint{}))
+	require.Contains(t, out.Last.Failed[feeds[0].Table.String()], "EVENTS_X needs 50006 columns")
 }
