@@ -32,12 +32,29 @@ type Engine interface {
 	Append(ctx context.Context, conn *sql.Conn, s Staging, parts []table.Part) (path string, err error)
 	// RemoveFiles deletes whatever Append has left in a Staging's Folder.
 	RemoveFiles(ctx context.Context, folder string) error
+	// Protection returns what dropping a table would lose. It is nil only if
+	// there is shown to be nothing.
+	Protection(ctx context.Context, q Querier, id table.ID) (Protection, error)
+	// Shared reports whether anyone was granted access to a table or its schema.
+	Shared(ctx context.Context, q Querier, id table.ID) (bool, error)
 	// Explain turns a driver's error that it knows into a *Fault.
 	Explain(error) error
 	// Value converts a scanned value of one of the driver's own types to one
 	// that Query yields.
 	Value(v any, databaseType string) (any, error)
 	Close() error
+}
+
+// Protection stands for a table's grants, denies, masks, security policies
+// and schema-bound views.
+type Protection interface {
+	// HidesRows reports that a DELETE may not reach every row.
+	HidesRows() bool
+	// Seal closes a new schema to those who may read the whole database but
+	// not all of the table.
+	Seal(ctx context.Context, q Querier, schema string) error
+	// Extend withholds the table's new columns from those who are denied an old one.
+	Extend(ctx context.Context, q Querier, columns []string) error
 }
 
 // Dialect writes the SQL that databases do not share.
@@ -60,6 +77,11 @@ type Dialect interface {
 	CreateTable(id table.ID, definitions string) string
 	// Rename renames a table within its schema.
 	Rename(id table.ID, name string) string
+	// AddColumns adds columns with the given definitions to a table.
+	AddColumns(id table.ID, definitions []string) string
+	// Truncate removes every row, hidden or not, in a way that no other
+	// transaction can do at the same time. The table keeps its identity.
+	Truncate(id table.ID, identity string) string
 }
 
 // Qualified writes a table's two-part name.

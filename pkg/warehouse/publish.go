@@ -21,14 +21,16 @@ type Publication struct {
 	Memo string
 }
 
-// Publish checks a staging table's counts and makes it the live table, in one
-// transaction with the row in SYNC_LOG. If the run has already published the
-// table, it succeeds and does nothing.
+// Publish checks a staging table's counts and, in one transaction with the row
+// in SYNC_LOG, makes it the live table or copies its rows into the one that has
+// to be kept. If the run has already published the table, it just succeeds.
 func (w *Warehouse) Publish(ctx context.Context, run Run, staging Staging, target Target, p Publication) error {
 	if len(p.Memo) > table.MaxValueBytes {
 		return &table.LimitError{Reason: fmt.Sprintf("the %s entry for %s is longer than %d bytes; select fewer sources or properties",
 			logName, target.Table.Name, table.MaxValueBytes)}
 	}
+	var how method // of the last attempt that came as far as choosing one
+	schema := target.Table.Schema
 	err := w.do(ctx, Write, func(s session) error {
 		// Counting takes longest, so tables do it side by side. Its verdict
 		// waits, because a staging table is also gone once it is published.
@@ -45,15 +47,47 @@ func (w *Warehouse) Publish(ctx context.Context, run Run, staging Staging, targe
 				return miscount
 			}
 			if !st.hasLog {
-				return stagingLost("%s was dropped during the run", logID(target.Table.Schema))
+				return stagingLost("%s was dropped during the run", logID(schema))
 			}
-			return s.commit(ctx, st, staging, p)
+			chosen, err := w.choose(ctx, s, st, staging)
+			if err != nil {
+				return err
+			}
+			how = chosen
+			return s.commit(ctx, st, how, staging, p)
 		})
 	})
+	// After a failure a staging table waits for the next attempt, unless it
+	// stands beside a table that has become protected.
+	renamed, copied := how != nil && how.consumesStaging(), how != nil && !how.consumesStaging()
+	if err == nil && !renamed || copied && !private(staging.Table, schema) {
+		// The outcome is settled, and a sweep drops whatever this cannot.
+		_ = w.do(ctx, Write, func(s session) error { return w.discard(ctx, s, staging.Table, schema) })
+	}
 	if err != nil {
 		return fmt.Errorf("publish %s: %w", target.Table.Name, err)
 	}
 	return nil
+}
+
+// A method brings the staged rows into the live table, within the transaction
+// that logs the publish. Of two transactions that apply one to the same table,
+// the later must either wait for the earlier or fail.
+type method interface {
+	apply(ctx context.Context, s session, tx *sql.Tx) error
+	consumesStaging() bool
+}
+
+// choose goes by the table as it is now, which may have gained a protection since it was staged.
+func (w *Warehouse) choose(ctx context.Context, s session, st standing, staging Staging) (method, error) {
+	protection, err := w.protection(ctx, s, st)
+	if err != nil {
+		return nil, err
+	}
+	if protection == nil && !st.target.KeepObject && !private(staging.Table, st.target.Table.Schema) {
+		return swap{engine: w.engine, standing: st, staging: staging.Table}, nil
+	}
+	return w.planRefill(ctx, s, st, staging.Table, protection)
 }
 
 // checkCounts compares each column too, since a load fills a column whose name
@@ -79,17 +113,24 @@ func (s session) checkCounts(ctx context.Context, staging Staging, t table.Table
 }
 
 // commit changes the live table and logs it, both or neither.
-func (s session) commit(ctx context.Context, st standing, staging Staging, p Publication) error {
+func (s session) commit(ctx context.Context, st standing, how method, staging Staging, p Publication) error {
 	id := st.target.Table.ID
 	tx, err := s.conn.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }() // fails only when the transaction is over already
-	if err := s.swap(ctx, tx, st, staging); err != nil {
+	found, err := s.identities(ctx, tx, id)
+	if err != nil {
 		return err
 	}
-	// The table is now locked, so a rival has either committed or must wait.
+	if found[0] != st.live {
+		return changedMeanwhile(id)
+	}
+	if err := how.apply(ctx, s, tx); err != nil {
+		return err
+	}
+	// A rival has now either committed, or must wait, or conflicts with this commit.
 	// This transaction's snapshot may be older than that commit: look from outside.
 	var now standing
 	err = s.connect(ctx, func(outside session) (err error) {
@@ -108,7 +149,10 @@ func (s session) commit(ctx context.Context, st standing, staging Staging, p Pub
 	}
 	published := entry{step: stepPublished, run: st.run, table: id.Name,
 		version: max(now.latest.version, st.target.Baseline) + 1, rows: p.Rows, readStarted: p.ReadStarted,
-		staging: staging.Table, loadPath: staging.LoadPath, identity: identity[0].String}
+		loadPath: staging.LoadPath, identity: identity[0].String}
+	if how.consumesStaging() {
+		published.staging = staging.Table
+	}
 	published.setMemo(p.Memo, now.latest)
 	if err := s.record(ctx, tx, id.Schema, published); err != nil {
 		return err
@@ -116,15 +160,36 @@ func (s session) commit(ctx context.Context, st standing, staging Staging, p Pub
 	return tx.Commit()
 }
 
+// changedMeanwhile has the publish start over, with a new look at the table.
+func changedMeanwhile(id table.ID) error {
+	return &Fault{Message: fmt.Sprintf("someone keeps changing %s while it is being published", id), Retries: 3, Undone: true}
+}
+
 // swap puts the staging table in the live one's place. It drops only a table
 // that was seen to be ours: one that has appeared since fails the rename.
-func (s session) swap(ctx context.Context, tx *sql.Tx, st standing, staging Staging) error {
-	id := st.target.Table.ID
-	if st.live.Valid {
+type swap struct {
+	standing
+	engine  Engine
+	staging table.ID
+}
+
+func (swap) consumesStaging() bool { return true }
+
+func (m swap) apply(ctx context.Context, s session, tx *sql.Tx) error {
+	id := m.target.Table.ID
+	if m.live.Valid {
+		// A drop cannot be taken back once committed, so look at the last moment.
+		protection, err := m.engine.Protection(ctx, tx, id)
+		if err != nil {
+			return err
+		}
+		if protection != nil {
+			return changedMeanwhile(id)
+		}
 		if err := s.drop(ctx, tx, id); err != nil {
 			return err
 		}
 	}
-	_, err := tx.ExecContext(ctx, s.Rename(staging.Table, id.Name))
+	_, err := tx.ExecContext(ctx, s.Rename(m.staging, id.Name))
 	return err
 }

@@ -63,7 +63,7 @@ func scanOrZero[T any](field *T, v any) error {
 // readLog runs a query on SYNC_LOG. Only if that fails does it spend a
 // statement on whether the table is a log at all.
 func (s session) readLog(ctx context.Context, schema, query string, args *arguments, visit func(*sql.Rows) error) error {
-	err := each(ctx, s.conn, query, args.values, visit)
+	err := EachRow(ctx, s.conn, query, args.values, visit)
 	if err == nil || Permanent(err) {
 		return err
 	}

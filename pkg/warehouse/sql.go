@@ -10,8 +10,8 @@ import (
 	"github.com/hubweave/hubweave/pkg/table"
 )
 
-// querier is a connection or a transaction.
-type querier interface {
+// Querier is a connection or a transaction.
+type Querier interface {
 	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
@@ -30,8 +30,8 @@ func (a *arguments) add(v any) string {
 
 func (s session) arguments() *arguments { return &arguments{dialect: s.Dialect} }
 
-// each runs a query and calls visit on every row.
-func each(ctx context.Context, q querier, query string, args []any, visit func(*sql.Rows) error) (err error) {
+// EachRow runs a query and calls visit on every row.
+func EachRow(ctx context.Context, q Querier, query string, args []any, visit func(*sql.Rows) error) (err error) {
 	rows, err := q.QueryContext(ctx, query, args...)
 	if err != nil {
 		return err
@@ -46,9 +46,9 @@ func each(ctx context.Context, q querier, query string, args []any, visit func(*
 }
 
 // selectRow evaluates expressions of one type that give a single row.
-func selectRow[T any](ctx context.Context, q querier, expressions []string, from string) ([]T, error) {
+func selectRow[T any](ctx context.Context, q Querier, expressions []string, from string) ([]T, error) {
 	values := make([]T, len(expressions))
-	err := each(ctx, q, "SELECT "+strings.Join(expressions, ", ")+from, nil, func(rows *sql.Rows) error {
+	err := EachRow(ctx, q, "SELECT "+strings.Join(expressions, ", ")+from, nil, func(rows *sql.Rows) error {
 		return rows.Scan(pointers(values)...)
 	})
 	return values, err
@@ -63,7 +63,7 @@ func pointers[T any](values []T) []any {
 }
 
 // identities returns each table's identity, which is not Valid if it is absent.
-func (s session) identities(ctx context.Context, q querier, ids ...table.ID) ([]sql.NullString, error) {
+func (s session) identities(ctx context.Context, q Querier, ids ...table.ID) ([]sql.NullString, error) {
 	expressions := make([]string, len(ids))
 	for i, id := range ids {
 		expressions[i] = s.Identity(id)
@@ -89,16 +89,24 @@ func (s session) counts(ctx context.Context, id table.ID, columns []string) ([]i
 	return counts, nil
 }
 
-func (s session) create(ctx context.Context, id table.ID, columns []table.Column) error {
+func (s session) definitions(columns []table.Column) []string {
 	definitions := make([]string, len(columns))
 	for i, c := range columns {
 		definitions[i] = s.Quote(c.Name) + " " + s.ColumnType(c)
 	}
-	_, err := s.conn.ExecContext(ctx, s.CreateTable(id, strings.Join(definitions, ", ")))
+	return definitions
+}
+
+func (s session) create(ctx context.Context, id table.ID, columns []table.Column) error {
+	return s.createIn(ctx, s.conn, id, columns)
+}
+
+func (s session) createIn(ctx context.Context, q Querier, id table.ID, columns []table.Column) error {
+	_, err := q.ExecContext(ctx, s.CreateTable(id, strings.Join(s.definitions(columns), ", ")))
 	return err
 }
 
-func (s session) drop(ctx context.Context, q querier, id table.ID) error {
+func (s session) drop(ctx context.Context, q Querier, id table.ID) error {
 	_, err := q.ExecContext(ctx, "DROP TABLE IF EXISTS "+Qualified(s, id))
 	return err
 }

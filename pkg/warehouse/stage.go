@@ -39,13 +39,26 @@ func (w *Warehouse) Stage(ctx context.Context, run Run, target Target) (Staging,
 	}
 	staging := Staging{RunID: run.ID, Folder: folder(id.Schema, run.ID)}
 	err := w.do(ctx, Write, func(s session) error {
-		if err := w.makeRoom(ctx, s, run, target); err != nil {
+		st, err := w.makeRoom(ctx, s, run, target)
+		if err != nil {
 			return err
 		}
-		// The log comes first, so that there is never a table which no sweep knows of.
+		protection, err := w.protection(ctx, s, st)
+		if err != nil {
+			return err
+		}
 		staging.Table = stagingID(id)
+		if protection != nil || target.KeepObject {
+			staging.Table.Schema = privateSchema()
+		}
+		// The log comes first, so that there is never a table which no sweep knows of.
 		if err := s.record(ctx, s.conn, id.Schema, entry{step: stepStaged, run: run, table: id.Name, staging: staging.Table}); err != nil {
 			return err
+		}
+		if private(staging.Table, id.Schema) {
+			if err := s.createPrivate(ctx, staging.Table.Schema, protection); err != nil {
+				return err
+			}
 		}
 		return s.create(ctx, staging.Table, target.Table.Columns)
 	})
@@ -55,23 +68,23 @@ func (w *Warehouse) Stage(ctx context.Context, run Run, target Target) (Staging,
 	return staging, nil
 }
 
-func (w *Warehouse) makeRoom(ctx context.Context, s session, run Run, target Target) error {
+func (w *Warehouse) makeRoom(ctx context.Context, s session, run Run, target Target) (standing, error) {
 	st, err := s.standing(ctx, run, target)
 	if err != nil {
-		return err
+		return st, err
 	}
 	if err := st.check(); err != nil {
-		return err
+		return st, err
 	}
 	if !st.hasLog {
-		return w.createLog(ctx, s, target.Table.Schema)
+		return st, w.createLog(ctx, s, target.Table.Schema)
 	}
 	for _, earlier := range st.stagings {
-		if err := s.drop(ctx, s.conn, earlier); err != nil {
-			return err
+		if err := w.discard(ctx, s, earlier, target.Table.Schema); err != nil {
+			return st, err
 		}
 	}
-	return nil
+	return st, nil
 }
 
 func stagingID(id table.ID) table.ID {
@@ -93,6 +106,9 @@ func (w *Warehouse) Load(ctx context.Context, staging Staging, target Target, pa
 			if _, ok := target.Table.Column(name); !ok {
 				return staging, Refuse("load %s: a part has the column %s and the table does not", target.Table.Name, name)
 			}
+		}
+		if err := w.checkUnexposed(ctx, staging, target); err != nil {
+			return staging, fmt.Errorf("load %s: %w", target.Table.Name, err)
 		}
 		loaded, err := w.append(ctx, staging, group)
 		if err != nil {

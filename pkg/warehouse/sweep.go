@@ -59,7 +59,7 @@ func (w *Warehouse) sweepRun(ctx context.Context, s session, schema string, run 
 	renamed := map[table.ID]bool{}
 	for _, e := range entries {
 		if e.step == stepPublished {
-			renamed[e.staging] = true
+			renamed[e.staging] = true // a publish that copied the rows names no staging table
 		}
 	}
 	done := entry{step: stepSwept, run: run}
@@ -71,7 +71,7 @@ func (w *Warehouse) sweepRun(ctx context.Context, s session, schema string, run 
 		if renamed[e.staging] {
 			continue
 		}
-		if err := s.drop(ctx, s.conn, e.staging); err != nil {
+		if err := w.discard(ctx, s, e.staging, schema); err != nil {
 			return err
 		}
 	}

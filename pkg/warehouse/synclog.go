@@ -93,7 +93,7 @@ func (e *entry) setMemo(memo string, previous entry) {
 }
 
 // record adds an entry. What its step does not set stays NULL.
-func (s session) record(ctx context.Context, q querier, schema string, e entry) error {
+func (s session) record(ctx context.Context, q Querier, schema string, e entry) error {
 	e.format, e.at = logFormat, time.Now()
 	log, args := SyncLog(schema), s.arguments()
 	var names, values []string

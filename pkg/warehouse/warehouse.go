@@ -45,6 +45,9 @@ type Target struct {
 	Table table.Table
 	// Baseline is the Version that Inspect gave when the run was planned, or 0.
 	Baseline int64
+	// KeepObject replaces the table's rows and never the table, as is done
+	// anyway for one that has a Protection.
+	KeepObject bool
 }
 
 // session is one connection, spoken to in its dialect.

@@ -45,6 +45,17 @@ func (d dialect) Rename(id table.ID, name string) string {
 	return "ALTER TABLE " + warehouse.Qualified(d, id) + " RENAME TO " + d.Quote(name)
 }
 
+func (d dialect) AddColumns(id table.ID, definitions []string) string {
+	alter := "ALTER TABLE " + warehouse.Qualified(d, id) + " ADD COLUMN "
+	return alter + strings.Join(definitions, "; "+alter)
+}
+
+// Truncate writes the table's comment again, since two transactions that
+// delete no rows would not conflict.
+func (d dialect) Truncate(id table.ID, identity string) string {
+	return fmt.Sprintf("COMMENT ON TABLE %[1]s IS %[2]s; DELETE FROM %[1]s", warehouse.Qualified(d, id), literal(identity))
+}
+
 // noGlob keeps DuckDB from reading a path as a pattern.
 var noGlob = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
 

@@ -21,6 +21,7 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
+	"github.com/hubweave/hubweave/pkg/table"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
@@ -146,6 +147,16 @@ func asJSON(v any) string {
 		return fmt.Sprint(v)
 	}
 	return strings.TrimSuffix(text.String(), "\n")
+}
+
+// Protection finds none, since DuckDB has no permissions.
+func (e *Engine) Protection(context.Context, warehouse.Querier, table.ID) (warehouse.Protection, error) {
+	return nil, nil
+}
+
+// Shared is false, since DuckDB has no permissions.
+func (e *Engine) Shared(context.Context, warehouse.Querier, table.ID) (bool, error) {
+	return false, nil
 }
 
 // Prepare has nothing to do.

@@ -56,6 +56,15 @@ func (d dialect) Rename(id table.ID, name string) string {
 	return fmt.Sprintf("EXEC sp_rename N%s, N%s", literal(warehouse.Qualified(d, id)), literal(name))
 }
 
+func (d dialect) AddColumns(id table.ID, definitions []string) string {
+	return "ALTER TABLE " + warehouse.Qualified(d, id) + " ADD " + strings.Join(definitions, ", ")
+}
+
+// Truncate passes by security policies, and locks the table until the commit.
+func (d dialect) Truncate(id table.ID, _ string) string {
+	return "TRUNCATE TABLE " + warehouse.Qualified(d, id)
+}
+
 // copyInto names the files on OneLake's global host, the one form that COPY
 // INTO is documented to read, whichever endpoint they were uploaded through.
 func (d dialect) copyInto(id table.ID, columns, files []string) string {
