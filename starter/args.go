@@ -48,7 +48,7 @@ func flagsFirst(app *cli.App, args []string) []string {
 // argument returns a command's only argument, or "" if it has none.
 func argument(c *cli.Context) (string, error) {
 	if c.NArg() > 1 || c.NArg() == 1 && c.Command.ArgsUsage == "" {
-		return "", usage("too many arguments; the form is: %s", strings.TrimSpace(c.Command.HelpName+" "+c.Command.ArgsUsage))
+		return "", usage("too many arguments; the form is `%s`, with quotes around an argument that has spaces", strings.TrimSpace(c.Command.HelpName+" "+c.Command.ArgsUsage))
 	}
 	return c.Args().First(), nil
 }

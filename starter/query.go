@@ -19,9 +19,8 @@ func queryCommand() *cli.Command {
 			&cli.StringFlag{Name: "destination", Usage: "the destination's `NAME`", DefaultText: "the one that the syncs use"},
 			&cli.StringFlag{Name: "format", Usage: "table, csv (where text that a spreadsheet would run gets a leading ') or jsonl", Value: "table"},
 		},
-		Action: func(c *cli.Context) (err error) {
-			sql, err := argument(c)
-			if err != nil || strings.TrimSpace(sql) == "" {
+		Action: connected(func(c *cli.Context, connections *connect.Pool, sql string) error {
+			if strings.TrimSpace(sql) == "" {
 				return usage(`give the SQL as one argument, in quotes: hubweave query "SELECT 1"`)
 			}
 			format := strings.ToLower(c.String("format"))
@@ -32,14 +31,8 @@ func queryCommand() *cli.Command {
 			if !ok {
 				return usage("there is no format %q; use table, csv or jsonl", format)
 			}
-			settings, err := loadConfig(c)
-			if err != nil {
-				return err
-			}
-			connections := connectTo(settings)
-			defer func() { err = errors.Join(err, connections.Close()) }()
 			return query(c.Context, connections, c.String("destination"), sql, newPrinter())
-		},
+		}),
 	}
 }
 

@@ -28,7 +28,7 @@ func TestBadUsage(t *testing.T) {
 		"not defined: -fast":        {"run", "--fast"},
 		"needs an argument":         {"run", "crm", "--config"},
 		"too many arguments":        {"run", "a", "b"},
-		"as one argument":           {"query", "SELECT", "1"},
+		"with quotes around":        {"query", "SELECT", "1"},
 		"use table, csv or jsonl":   {"query", "SELECT 1", "--format", "xml"},
 		"HUBSPOT_TOKEN":             {"run"},
 		"elsewhere.yaml":            {"run", "--config", "elsewhere.yaml"},

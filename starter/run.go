@@ -22,23 +22,13 @@ func runCommand() *cli.Command {
 		ArgsUsage: "[SYNC]",
 		Description: "With no hubweave.yaml, it copies contacts, companies, deals and their associations\n" +
 			"from the account of HUBSPOT_TOKEN to hubweave.duckdb.\n\n" + description,
-		Action: func(c *cli.Context) (err error) {
-			name, err := argument(c)
-			if err != nil {
-				return err
-			}
-			settings, err := loadConfig(c)
-			if err != nil {
-				return err
-			}
-			connections := connectTo(settings)
-			defer func() { err = errors.Join(err, connections.Close()) }()
+		Action: connected(func(c *cli.Context, connections *connect.Pool, name string) error {
 			outcome, err := runSync(c.Context, connections, name)
 			if err != nil {
 				return err
 			}
 			return printRun(outcome, c.Bool("json"))
-		},
+		}),
 	}
 }
 

@@ -35,6 +35,23 @@ func loadConfig(c *cli.Context) (*config.Config, error) {
 	return settings, err
 }
 
+// connected makes a command's action of a function that takes the
+// configuration's connections and the command's argument.
+func connected(action func(c *cli.Context, connections *connect.Pool, argument string) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		arg, err := argument(c)
+		if err != nil {
+			return err
+		}
+		settings, err := loadConfig(c)
+		if err != nil {
+			return err
+		}
+		connections := connectTo(settings)
+		return errors.Join(action(c, connections, arg), connections.Close())
+	}
+}
+
 func connectTo(settings *config.Config) *connect.Pool {
 	return connect.NewPool(settings, connect.Options{
 		HubSpot: hubspotOptions,

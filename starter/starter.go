@@ -29,7 +29,7 @@ Exit codes: 0 done; 1 failed; 2 bad usage or configuration;
 3 partly done (some tables kept their previous data).`
 
 func commands() []*cli.Command {
-	return []*cli.Command{demoCommand(), sandboxCommand(), runCommand(), queryCommand()}
+	return []*cli.Command{demoCommand(), sandboxCommand(), checkCommand(), runCommand(), queryCommand()}
 }
 
 // Main runs a command line, and returns the exit code.

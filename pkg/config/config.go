@@ -90,6 +90,7 @@ type Fabric struct {
 	// The rest are empty unless the file sets them.
 	WorkspaceID      string
 	StagingLakehouse string
+	Load             string // auto, copy_into, bulk_copy or insert
 	CAFile           string
 	Endpoints        Endpoints
 }
@@ -129,6 +130,8 @@ type Sync struct {
 	// History is true by default.
 	History     bool
 	EventsSince Since
+	// PublishRows keeps each table and replaces its rows, where otherwise a new table takes its name.
+	PublishRows bool
 
 	Schedule Schedule
 	// GiveUpAfter is how long a step may go without progress, 15 minutes by default.

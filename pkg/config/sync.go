@@ -52,7 +52,7 @@ func (c *Config) decodeSync(n node) Sync {
 		n.fail("not a valid sync name", err.Error())
 	}
 	f := n.fields("destination", "schema", "objects", "associations", "events", "properties", "history",
-		"events_since", "frequency", "start", "time_zone", "give_up_after")
+		"events_since", "frequency", "start", "time_zone", "give_up_after", "publish")
 	schedule := decodeSchedule(f)
 	s := Sync{
 		Name:         n.key,
@@ -65,6 +65,7 @@ func (c *Config) decodeSync(n node) Sync {
 		History:      parse(f["history"], true, parseBool),
 		EventsSince:  parse(f["events_since"], Since{}, sinceIn(schedule.TimeZone)),
 		Schedule:     schedule,
+		PublishRows:  parse(f["publish"], "rename", among("rename", "rows")) == "rows",
 		GiveUpAfter:  parse(f["give_up_after"], DefaultGiveUpAfter, parseDuration),
 	}
 	if len(s.Objects)+len(s.Associations)+len(s.Events) == 0 {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -115,6 +116,16 @@ func matching(pattern, fix string) func(string) (string, error) {
 			return "", errors.New(fix)
 		}
 		return text, nil
+	}
+}
+
+// among accepts one of a few fixed words, in any letter case.
+func among(words ...string) func(string) (string, error) {
+	return func(text string) (string, error) {
+		if word := strings.ToLower(text); slices.Contains(words, word) {
+			return word, nil
+		}
+		return "", errors.New("use one of " + strings.Join(words, ", "))
 	}
 }
 

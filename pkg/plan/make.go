@@ -19,7 +19,8 @@ type Request struct {
 	Sync        config.Sync
 	Destination config.Destination
 	HubSpot     *hubspot.Client
-	Warehouse   *warehouse.Warehouse
+	// Warehouse may be nil for a plan that is only looked at.
+	Warehouse *warehouse.Warehouse
 }
 
 // planner holds what has been learnt while a plan is made.
@@ -40,6 +41,7 @@ func Make(ctx context.Context, request Request) (*Plan, error) {
 		Fingerprint: Fingerprint(request.Sync, request.Destination),
 		Destination: request.Destination.Name,
 		Schema:      request.Sync.Schema,
+		PublishRows: request.Sync.PublishRows,
 	}}
 
 	group, groupCtx := errgroup.WithContext(ctx)
@@ -69,6 +71,9 @@ func (p *planner) identify(ctx context.Context) error {
 	}
 	p.plan.Run = warehouse.Run{Sync: p.Sync.Name, Account: account.ID, ID: p.RunID}
 	p.plan.Started = p.HubSpot.Now().UTC()
+	if p.Warehouse == nil {
+		return nil
+	}
 	published, err := p.Warehouse.Inspect(ctx, p.plan.Run, p.Sync.Schema)
 	if err != nil {
 		return err

@@ -23,6 +23,7 @@ type Plan struct {
 	Fingerprint string        `json:"fingerprint"`
 	Destination string        `json:"destination"`
 	Schema      string        `json:"schema"`
+	PublishRows bool          `json:"publish_rows,omitzero"`
 	// Started is by HubSpot's clock, and comes before any record is read.
 	Started  time.Time `json:"started"`
 	Requests int64     `json:"requests"` // made while planning
@@ -90,7 +91,7 @@ func Fingerprint(sync config.Sync, to config.Destination) string {
 	place := ""
 	if to.Fabric != nil {
 		place = to.Fabric.Server + "/" + to.Fabric.Warehouse
-	} else {
+	} else if to.DuckDB != nil {
 		place = to.DuckDB.Path
 	}
 	selection := fmt.Sprintf("%q %q %q %q %q %q %q %t %d %d", to.Name, place, sync.Schema, sync.Objects, sync.Associations, sync.Events,

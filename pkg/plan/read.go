@@ -47,14 +47,16 @@ func (p *Plan) definition(id table.ID, at spool.Checkpoint) table.Table {
 // known once its source has been read.
 func (p *Plan) Target(id table.ID, run spool.Folder) (warehouse.Target, error) {
 	t := p.Table(id)
+	target := warehouse.Target{Table: t.Definition, Baseline: t.Baseline, KeepObject: p.PublishRows}
 	if !t.Widens {
-		return warehouse.Target{Table: t.Definition, Baseline: t.Baseline}, nil
+		return target, nil
 	}
 	manifest, err := spool.Latest(run.In(t.Sources[0]))
 	if err != nil {
-		return warehouse.Target{}, err
+		return target, err
 	}
-	return warehouse.Target{Table: p.definition(id, manifest.Last), Baseline: t.Baseline}, nil
+	target.Table = p.definition(id, manifest.Last)
+	return target, nil
 }
 
 // Progress returns how far each of the plan's Sources has come.
