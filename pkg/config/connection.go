@@ -1,8 +1,10 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -40,16 +42,17 @@ func decodeDestination(n node) Destination {
 
 func decodeFabric(n node) *Fabric {
 	f := n.fields("tenant_id", "client_id", "client_secret", "client_secret_file", "server", "warehouse",
-		"workspace_id", "staging_lakehouse", "ca_file", "endpoints")
+		"workspace_id", "staging_lakehouse", "load", "ca_file", "endpoints")
 	endpoints := f["endpoints"].fields("login", "api", "onelake")
 	return &Fabric{
 		TenantID:         f["tenant_id"].required("the app registration's directory (tenant) ID").text(),
 		ClientID:         f["client_id"].required("the app registration's application (client) ID").text(),
 		ClientSecret:     f.secret("client_secret", "the value of the app registration's client secret"),
-		Server:           parse(f["server"].required("the warehouse's SQL connection string"), "", parseServer),
+		Server:           decodeServer(f["server"].required("the warehouse's SQL connection string")),
 		Warehouse:        f["warehouse"].required("the warehouse's name").text(),
 		WorkspaceID:      f["workspace_id"].text(),
 		StagingLakehouse: f["staging_lakehouse"].text(),
+		Load:             parse(f["load"], "", among("auto", "copy_into", "bulk_copy", "insert")),
 		CAFile:           f["ca_file"].filePath(""),
 		Endpoints: Endpoints{
 			Login:   parse(endpoints["login"], "", parseURL),
@@ -59,13 +62,53 @@ func decodeFabric(n node) *Fabric {
 	}
 }
 
-var serverPattern = regexp.MustCompile(`^(?:tcp:)?([a-z0-9._-]+|\[[0-9a-f:]+\])(?: *[:,] *([0-9]{1,5}))?$`)
-
-// parseServer also takes the "tcp:host,1433" that SQL Server's tools show.
-func parseServer(text string) (string, error) {
-	match := serverPattern.FindStringSubmatch(strings.ToLower(text))
-	if match == nil {
-		return "", errors.New("use the host name alone, such as xxxx.datawarehouse.fabric.microsoft.com, or host:port")
+// decodeServer never quotes the value, which may have a password in it.
+func decodeServer(n node) string {
+	text := n.text()
+	if text == "" {
+		return ""
 	}
-	return strings.TrimSuffix(match[1]+":"+match[2], ":"), nil
+	server, err := ParseServer(text)
+	if err != nil {
+		n.fail("the value is not valid", err.Error())
+	}
+	return server
+}
+
+var (
+	serverPattern = regexp.MustCompile(`^(?:tcp\s*:\s*)?([a-z0-9._-]+|\[[0-9a-f:]+\])(?:\s*[:,]\s*([0-9]{1,5}))?$`)
+	// A value in quotes or braces may hold semicolons.
+	settingPattern = regexp.MustCompile(`([^=;]+)=\s*("(?:[^"]|"")*"|'(?:[^']|'')*'|\{(?:[^}]|\}\})*\}|[^;]*)`)
+)
+
+// ParseServer returns the "host" or "host:port" in a host name, in the
+// "tcp:host,1433" of SQL Server's tools, or in a whole ADO.NET, ODBC or JDBC
+// connection string. Its errors quote nothing.
+func ParseServer(text string) (string, error) {
+	text = strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "jdbc:sqlserver://")
+	server, _, _ := strings.Cut(text, ";")
+	port := ""
+	for _, setting := range settingPattern.FindAllStringSubmatch(text, -1) {
+		switch value := strings.Trim(strings.TrimSpace(setting[2]), `"'{}`); strings.TrimSpace(setting[1]) {
+		case "server", "servername", "data source", "address", "addr", "network address":
+			server = value
+		case "port", "portnumber":
+			port = value
+		}
+	}
+	match := serverPattern.FindStringSubmatch(strings.TrimSpace(server))
+	if match == nil {
+		return "", errors.New("copy the SQL connection string from the warehouse's settings, such as xxxx.datawarehouse.fabric.microsoft.com")
+	}
+	host, port := match[1], cmp.Or(match[2], port)
+	if strings.HasSuffix(host, ".database.fabric.microsoft.com") {
+		return "", errors.New("this is the address of a SQL database in Fabric; copy the SQL connection string of a Warehouse")
+	}
+	if port == "" {
+		return host, nil
+	}
+	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
+		return "", errors.New("use a port from 1 to 65535, or none for 1433")
+	}
+	return host + ":" + port, nil
 }

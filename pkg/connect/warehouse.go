@@ -56,11 +56,12 @@ func (p *Pool) fabric(name string, settings config.Fabric) (warehouse.Engine, er
 		Warehouse:        settings.Warehouse,
 		WorkspaceID:      settings.WorkspaceID,
 		StagingLakehouse: settings.StagingLakehouse,
+		Load:             settings.Load,
 		CAFile:           settings.CAFile,
 		Endpoints:        fabric.Endpoints(settings.Endpoints),
 		ClientSecret: func() (string, error) {
 			now, err := p.Config().Destination(name)
-			if err != nil || now.Fabric == nil || now.Fabric.ClientID != settings.ClientID {
+			if err != nil || now.Fabric == nil || now.Fabric.ClientID != settings.ClientID || now.Fabric.TenantID != settings.TenantID {
 				return settings.ClientSecret.Reveal(), nil // a new secret would be another principal's
 			}
 			return now.Fabric.ClientSecret.Reveal(), nil

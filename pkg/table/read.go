@@ -3,8 +3,11 @@ package table
 import (
 	"errors"
 	"fmt"
+	"time"
 
+	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/schema"
 )
 
 // ReadInts returns the values of a local part's first column, a BigInt, without its NULLs.
@@ -38,4 +41,76 @@ func ReadInts(part Part) (values []int64, err error) {
 		return nil, fmt.Errorf("%s has %d values where %d were written", part.Path, filled, part.Filled[0])
 	}
 	return values[:filled], nil
+}
+
+// ReadRows calls visit on each row of a local part, holding one row group at a
+// time. A value is nil, an int64, a bool, a time.Time in UTC or a string. The
+// slice is used again for the next row.
+func ReadRows(part Part, visit func(row []any) error) (err error) {
+	reader, err := file.OpenParquetFile(part.Path, false)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, reader.Close()) }()
+	if reader.NumRows() != part.Rows || reader.MetaData().Schema.NumColumns() != len(part.Columns) {
+		return fmt.Errorf("%s does not have the %d rows and %d columns that were written", part.Path, part.Rows, len(part.Columns))
+	}
+
+	row, columns := make([]any, len(part.Columns)), make([][]any, len(part.Columns))
+	for g := range reader.NumRowGroups() {
+		group := reader.RowGroup(g)
+		for i := range columns {
+			if columns[i], err = readColumn(group, i); err != nil {
+				return fmt.Errorf("read %s of %s: %w", part.Columns[i], part.Path, err)
+			}
+		}
+		for r := range group.NumRows() {
+			for i, column := range columns {
+				row[i] = column[r]
+			}
+			if err := visit(row); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func readColumn(group *file.RowGroupReader, i int) ([]any, error) {
+	column, err := group.Column(i)
+	if err != nil {
+		return nil, err
+	}
+	rows := group.NumRows()
+	switch column := column.(type) {
+	case *file.BooleanColumnChunkReader:
+		return readValues(rows, column.ReadBatch, func(v bool) any { return v })
+	case *file.ByteArrayColumnChunkReader:
+		return readValues(rows, column.ReadBatch, func(v parquet.ByteArray) any { return string(v) })
+	case *file.Int64ColumnChunkReader:
+		if _, ok := column.Descriptor().LogicalType().(schema.TimestampLogicalType); ok {
+			return readValues(rows, column.ReadBatch, func(v int64) any { return time.UnixMicro(v).UTC() })
+		}
+		return readValues(rows, column.ReadBatch, func(v int64) any { return v })
+	}
+	return nil, fmt.Errorf("unexpected type %s", column.Type())
+}
+
+// readValues spreads a column's values, which Parquet stores without the NULLs, over its rows.
+func readValues[T any](rows int64, read func(int64, []T, []int16, []int16) (int64, int, error), convert func(T) any) ([]any, error) {
+	stored, levels := make([]T, rows), make([]int16, rows)
+	n, _, err := read(rows, stored, levels, nil)
+	if err != nil {
+		return nil, err
+	}
+	if n != rows {
+		return nil, fmt.Errorf("found %d of %d values", n, rows)
+	}
+	values := make([]any, rows)
+	for i, level := range levels {
+		if level > 0 {
+			values[i], stored = convert(stored[0]), stored[1:]
+		}
+	}
+	return values, nil
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/hubweave/hubweave/pkg/table"
 )
@@ -27,6 +28,8 @@ type Fault struct {
 	Message string
 	// Retries is how many times the operation is worth repeating right away.
 	Retries int
+	// Pause is about how long to wait before the first of them. Zero means DefaultPause.
+	Pause time.Duration
 	// Undone says that the statement is known to have had no effect.
 	Undone bool
 	// Permanent says that after the retries, someone has to change something.
@@ -37,7 +40,13 @@ type Fault struct {
 
 func (f *Fault) Error() string { return f.Message }
 
-// Unwrap returns the package's Err value that the fault is a case of, if any.
+// Of returns the fault as a case of kind, for errors.Is.
+func (f Fault) Of(kind error) *Fault {
+	f.kind = kind
+	return &f
+}
+
+// Unwrap returns the error that the fault is a case of, if any.
 func (f *Fault) Unwrap() error { return f.kind }
 
 // Refuse returns a permanent Fault.

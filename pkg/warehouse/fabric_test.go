@@ -93,15 +93,23 @@ func TestFabricUnderRandomFaults(t *testing.T) {
 }
 
 func TestFabricFencesARivalWhoPublishesAfterTheCheck(t *testing.T) {
-	for _, what := range []string{"begin", "DROP TABLE"} {
+	// From its first statement on, the transaction holds a lock that the rival would wait for.
+	for _, what := range []string{"begin", "OBJECT_ID"} {
 		t.Run(what, func(t *testing.T) {
 			sim, f := onSim(t, fabricsim.Options{})
 			f.replace(run("1"), f.target("T", 0), "old")
 			rival := f.with(f.another())
 			slow, quick := f.load(run("slow"), f.target("T", 1), "older"), rival.load(run("quick"), f.target("T", 1), "newer")
 			result := make(chan error, 1)
-			upsetOnce(t, sim, what, func() fabricsim.Action {
-				result <- rival.publish(quick)
+			upsetOnce(t, sim, "begin", func() fabricsim.Action {
+				if what == "begin" {
+					result <- rival.publish(quick)
+				} else {
+					upsetOnce(t, sim, what, func() fabricsim.Action {
+						result <- rival.publish(quick)
+						return fabricsim.Action{}
+					})
+				}
 				return fabricsim.Action{}
 			})
 			requireRefused(t, f.publish(slow), warehouse.ErrFenced)
@@ -182,11 +190,13 @@ func TestFabricNamesTheFix(t *testing.T) {
 		"wrong secret": {edit: func(o *fabric.Options, _ *fabricsim.Server) {
 			o.ClientSecret = func() (string, error) { return "hunter2", nil }
 		}, want: "value, not its id"},
-		"secret as client":  {edit: func(o *fabric.Options, _ *fabricsim.Server) { o.ClientID = "hunter2" }, want: "`client_id`"},
-		"wrong tenant":      {edit: func(o *fabric.Options, _ *fabricsim.Server) { o.TenantID = guid }, want: "`tenant_id`"},
-		"wrong warehouse":   {edit: func(o *fabric.Options, _ *fabricsim.Server) { o.Warehouse = "Absent" }, want: `no warehouse named "Absent"`},
-		"wrong workspace":   {edit: func(o *fabric.Options, _ *fabricsim.Server) { o.WorkspaceID = guid }, want: "`workspace_id`"},
-		"a Lakehouse":       {edit: func(o *fabric.Options, s *fabricsim.Server) { o.Warehouse = s.Lakehouse }, want: "is a Lakehouse"},
+		"secret as client": {edit: func(o *fabric.Options, _ *fabricsim.Server) { o.ClientID = "hunter2" }, want: "`client_id`"},
+		"wrong tenant":     {edit: func(o *fabric.Options, _ *fabricsim.Server) { o.TenantID = guid }, want: "`tenant_id`"},
+		"wrong warehouse":  {edit: func(o *fabric.Options, _ *fabricsim.Server) { o.Warehouse = "Absent" }, want: `no warehouse named "Absent"`},
+		"wrong workspace":  {edit: func(o *fabric.Options, _ *fabricsim.Server) { o.WorkspaceID = guid }, want: "`workspace_id`"},
+		"a Lakehouse":      {edit: func(o *fabric.Options, s *fabricsim.Server) { o.Warehouse = s.Lakehouse }, want: "is a Lakehouse"},
+		"a Lakehouse, APIs off": {switches: sw{PublicAPIsOff: true}, want: `"Landing" is a Lakehouse`,
+			edit: func(o *fabric.Options, s *fabricsim.Server) { o.Warehouse, o.Load = s.Lakehouse, "auto" }},
 		"no CA file":        {edit: func(o *fabric.Options, _ *fabricsim.Server) { o.CAFile = "" }, want: "`ca_file`"},
 		"untrusted gateway": {switches: sw{UntrustedGateway: true}, want: "is not trusted"},
 		"untrusted backend": {switches: sw{UntrustedBackend: true}, want: "is not trusted"},
@@ -203,6 +213,7 @@ func TestFabricNamesTheFix(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			sim, options := startFabric(t, fabricsim.Options{Switches: c.switches})
+			options.Load, options.Pause = fabric.PathCopyInto, time.Millisecond
 			if c.edit != nil {
 				c.edit(&options, sim)
 			}

@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,10 +10,13 @@ import (
 	"github.com/cenkalti/backoff/v5"
 )
 
+// DefaultPause is the wait before a first retry. Each further one doubles it.
+const DefaultPause = 100 * time.Millisecond
+
 // Retry repeats op with growing pauses for as long as its Fault asks for it.
 // The Fault that it gives up on asks for no more, so nested retries do not multiply.
 func Retry(ctx context.Context, op func() error) error {
-	pauses := backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 15 * time.Second}
+	pauses := backoff.ExponentialBackOff{RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: time.Minute}
 	for tries := 0; ; tries++ {
 		err := op()
 		var fault *Fault
@@ -21,6 +25,10 @@ func Retry(ctx context.Context, op func() error) error {
 		}
 		if tries >= fault.Retries {
 			return fault.final()
+		}
+		if first := cmp.Or(fault.Pause, DefaultPause); first != pauses.InitialInterval {
+			pauses.InitialInterval = first
+			pauses.Reset()
 		}
 		select {
 		case <-time.After(pauses.NextBackOff()):

@@ -3,6 +3,7 @@ package fabricsim
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/hubweave/hubweave/pkg/sim/fabricsim/tds"
 	"github.com/hubweave/hubweave/pkg/sim/fabricsim/tsql"
@@ -101,7 +102,7 @@ func (c *connection) decide(ctx context.Context, r Request) Action {
 func (c *connection) run(ctx context.Context, r tds.Request, reply tsql.Sink) error {
 	switch r.Kind {
 	case tds.BulkLoad:
-		return c.BulkLoad(ctx, r.Rows, reply)
+		return c.BulkLoad(ctx, cutAt(c.server.current().BulkCopyCutsAt, r.Rows), reply)
 	case tds.Begin:
 		return c.Begin(ctx, reply)
 	case tds.Commit:
@@ -110,6 +111,19 @@ func (c *connection) run(ctx context.Context, r tds.Request, reply tsql.Sink) er
 		return c.Rollback(ctx, reply)
 	default:
 		return c.Exec(ctx, r.SQL, r.Params, reply)
+	}
+}
+
+// cutAt shortens the text in rows to limit bytes, unless that is zero.
+func cutAt(limit int, next tsql.RowReader) tsql.RowReader {
+	return func() ([]any, error) {
+		row, err := next()
+		for i, value := range row {
+			if text, ok := value.(string); ok && limit > 0 && len(text) > limit {
+				row[i] = strings.ToValidUTF8(text[:limit], "")
+			}
+		}
+		return row, err
 	}
 }
 

@@ -62,6 +62,9 @@ type Switches struct {
 	StorageTokenBroken bool
 	// BulkCopyOff refuses TDS bulk copy, as Fabric did before its preview.
 	BulkCopyOff bool
+	// BulkCopyCutsAt, if set, is the length in bytes to which bulk copy cuts
+	// longer text, without an error.
+	BulkCopyCutsAt int
 	// GrantsRefused refuses GRANT, DENY and REVOKE.
 	GrantsRefused bool
 	// GrantsInvisible hides others' permissions.

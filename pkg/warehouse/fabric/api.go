@@ -16,16 +16,20 @@ import (
 	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
+// creationLimit bounds the wait for a new Lakehouse.
+const creationLimit = 3 * time.Minute
+
 // api is the Fabric REST API. Its pipeline signs requests, and retries them as
 // Retry-After asks.
 type api struct {
-	endpoint string
-	pipeline runtime.Pipeline
+	endpoint  string
+	principal *principal
+	pipeline  runtime.Pipeline
 }
 
-func newAPI(endpoint string, credential azcore.TokenCredential, client azcore.ClientOptions) *api {
+func newAPI(endpoint string, credential *principal, client azcore.ClientOptions) *api {
 	sign := runtime.NewBearerTokenPolicy(credential, []string{apiScope}, nil)
-	return &api{endpoint, runtime.NewPipeline("hubweave", "v1", runtime.PipelineOptions{PerRetry: []policy.Policy{sign}}, &client)}
+	return &api{endpoint, credential, runtime.NewPipeline("hubweave", "v1", runtime.PipelineOptions{PerRetry: []policy.Policy{sign}}, &client)}
 }
 
 // item is a workspace, a warehouse or a Lakehouse.
@@ -52,7 +56,15 @@ type reply struct {
 }
 
 // call sends a GET, or a POST if there is a body. action says what for.
-func (a *api) call(ctx context.Context, action, path string, body map[string]string) (reply, error) {
+func (a *api) call(ctx context.Context, action, path string, body map[string]string) (r reply, err error) {
+	err = a.principal.renewing(func() error {
+		r, err = a.send(ctx, action, path, body)
+		return err
+	})
+	return r, err
+}
+
+func (a *api) send(ctx context.Context, action, path string, body map[string]string) (reply, error) {
 	const denied = giveRole + ", and " + allowAPIs
 	method := http.MethodGet
 	if body != nil {
@@ -121,7 +133,10 @@ func (a *api) createLakehouse(ctx context.Context, workspace, name string) error
 	if err != nil || r.ID != "" || operation == "" {
 		return err
 	}
-	for r.Status != "Succeeded" {
+	for began := time.Now(); r.Status != "Succeeded"; {
+		if time.Since(began) > creationLimit {
+			return &warehouse.Fault{Message: fmt.Sprintf("cannot %s: Fabric has not finished after %v", action, creationLimit)}
+		}
 		seconds, _ := strconv.Atoi(r.header.Get("Retry-After")) // zero if absent
 		select {
 		case <-time.After(max(time.Duration(seconds)*time.Second, 250*time.Millisecond)):

@@ -1,14 +1,12 @@
 package fabric
 
 import (
+	"cmp"
 	"context"
 	"crypto/x509"
 	"database/sql"
 	"net"
 	"net/url"
-	"regexp"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -16,45 +14,41 @@ import (
 	mssql "github.com/microsoft/go-mssqldb"
 	"github.com/microsoft/go-mssqldb/msdsn"
 
+	"github.com/hubweave/hubweave/pkg/config"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
 // connectionLifetime retires a connection well before its token expires.
 const connectionLifetime = 5 * time.Minute
 
+// idleConnections are kept because a login takes two hops, each with a TLS handshake.
+const idleConnections = 16
+
 type address struct{ host, port string }
 
 func (a address) String() string { return net.JoinHostPort(a.host, a.port) }
 
-var hostName = regexp.MustCompile(`^[a-z0-9._-]+$`)
-
-// parseServer never quotes the setting, which may be a pasted connection
-// string with a password in it.
-func parseServer(server string) (address, error) {
-	server = strings.ToLower(strings.TrimSpace(server))
-	host, port, err := net.SplitHostPort(server)
+func parseServer(text string) (address, error) {
+	server, err := config.ParseServer(text)
 	if err != nil {
-		host, port = server, "1433"
+		return address{}, warehouse.Refuse("`server` is not valid: %v", err)
 	}
-	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 || !hostName.MatchString(host) && net.ParseIP(host) == nil {
-		return address{}, warehouse.Refuse("`server` must be a host name such as xxxx.datawarehouse.fabric.microsoft.com, " +
-			"with :port at most; copy the SQL connection string from the warehouse's settings")
-	}
-	return address{host, port}, nil
+	u := url.URL{Host: server}
+	return address{u.Hostname(), cmp.Or(u.Port(), "1433")}, nil
 }
 
 func openDB(server address, name string, roots *x509.CertPool, credential azcore.TokenCredential) (*sql.DB, error) {
 	// Without encrypt the driver trusts any certificate. A connection timeout
 	// would limit every read, and so cut off a long COPY INTO.
 	settings := url.Values{"database": {name}, "encrypt": {"true"}, "dial timeout": {"30"}, "app name": {"hubweave"}}
-	config, err := msdsn.Parse((&url.URL{Scheme: "sqlserver", Host: server.String(), RawQuery: settings.Encode()}).String())
+	dsn, err := msdsn.Parse((&url.URL{Scheme: "sqlserver", Host: server.String(), RawQuery: settings.Encode()}).String())
 	if err != nil {
 		return nil, warehouse.Refuse("check `server` and `warehouse`: %v", err)
 	}
-	config.TLSConfig.RootCAs = roots
+	dsn.TLSConfig.RootCAs = roots
 	// The server's own idea of authority and audience is ignored: a token for
 	// anything but SQL must never go to it.
-	connector, err := mssql.NewActiveDirectoryTokenConnector(config, mssql.FedAuthADALWorkflowPassword,
+	connector, err := mssql.NewActiveDirectoryTokenConnector(dsn, mssql.FedAuthADALWorkflowPassword,
 		func(ctx context.Context, _, _ string) (string, error) {
 			token, err := credential.GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{sqlScope}})
 			return token.Token, err
@@ -64,6 +58,13 @@ func openDB(server address, name string, roots *x509.CertPool, credential azcore
 	}
 	db := sql.OpenDB(connector)
 	db.SetConnMaxLifetime(connectionLifetime)
-	db.SetMaxIdleConns(16) // a login takes two hops, each with a TLS handshake
+	db.SetMaxIdleConns(idleConnections)
 	return db, nil
+}
+
+// closeIdle empties the pool. What broke one connection has likely broken the
+// others, and finding out one by one would use up the retries.
+func (e *Engine) closeIdle() {
+	e.db.SetMaxIdleConns(0)
+	e.db.SetMaxIdleConns(idleConnections)
 }

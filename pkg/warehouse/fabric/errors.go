@@ -27,7 +27,27 @@ const (
 
 	// patient retries span about 25 seconds, brief ones under one.
 	patient, brief = 8, 2
+	// throttledPauses lengthens the wait for an overloaded capacity, to 15 seconds at first.
+	throttledPauses = 150
+
+	httpsPort = "port 443"
+	sqlPort   = "port 1433 to the PowerBI and Sql service tags, since the login is redirected to another host"
 )
+
+// The kinds of fault that decide what becomes of a load.
+var (
+	errEveryPath   = errors.New("no other load path would fare better")
+	errLakehouse   = fmt.Errorf("the target is a Lakehouse: %w", errEveryPath)
+	errUnreachable = errors.New("a host gives no answer")
+	errThrottled   = errors.New("the capacity is overloaded")
+	errNoStorage   = errors.New("the warehouse has no storage token")
+	errUnknown     = errors.New("the warehouse failed a load for a reason of its own")
+)
+
+// refuse returns a permanent fault of a kind.
+func refuse(kind error, format string, args ...any) *warehouse.Fault {
+	return warehouse.Fault{Permanent: true, Message: fmt.Sprintf(format, args...)}.Of(kind)
+}
 
 // sqlFaults says what to do about each error number that is known.
 var sqlFaults = []struct {
@@ -39,14 +59,14 @@ var sqlFaults = []struct {
 	{[]int32{40501, 40613}, warehouse.Fault{Retries: patient, Undone: true, Message: "Fabric is busy"}},
 	{[]int32{24804, 6005, 40197}, warehouse.Fault{Retries: patient, Message: "Fabric interrupted the work for maintenance"}},
 	{[]int32{2714, 15335, 15225, 15248}, warehouse.Fault{Retries: brief, Undone: true, Message: "someone else created or dropped an object of the same name"}},
-	{[]int32{24801}, warehouse.Fault{Undone: true, Message: capacityFull}},
+	{[]int32{24801}, *warehouse.Fault{Retries: brief, Undone: true, Message: capacityFull}.Of(errThrottled)},
 	{[]int32{24800, 24802}, warehouse.Fault{Permanent: true, Message: capacityOff}},
-	{[]int32{13840}, warehouse.Fault{Retries: patient, Undone: true, Message: "the warehouse has no token to read the uploaded files " +
-		"as the service principal; this can last some minutes after its first use, and otherwise " + giveRole}},
+	{[]int32{13840}, *warehouse.Fault{Retries: patient, Undone: true, Message: "the warehouse has no token to read the uploaded files " +
+		"as the service principal; this can last some minutes after its first use, and otherwise " + giveRole + ", and " + allowAPIs}.Of(errNoStorage)},
 	// A new warehouse refuses logins for a while.
 	{[]int32{18456, 4060}, warehouse.Fault{Retries: brief, Undone: true, Permanent: true, Message: "the warehouse refused the login; " +
 		"check `warehouse` and `server`, " + giveRole + ", and " + allowAPIs}},
-	{[]int32{229, 262, 368, 2760, 3701, 15247}, warehouse.Fault{Permanent: true, Message: "permission denied; " + giveRole}},
+	{[]int32{229, 262, 2760, 3701, 15247}, warehouse.Fault{Permanent: true, Message: "permission denied; " + giveRole}},
 	{[]int32{3729, 15336}, warehouse.Fault{Permanent: true, Message: "a schema-bound view or a security policy depends on the table, " +
 		"so it cannot be replaced; remove the binding"}},
 	{[]int32{2628, 8152}, warehouse.Fault{Permanent: true, Message: "a value is too long for its column"}},
@@ -61,39 +81,85 @@ func (e *Engine) Explain(err error) error {
 	var network net.Error
 	switch {
 	case errors.As(err, &server):
-		return explainNumbers(server)
+		return e.explainServer(server)
 	case untrusted(err), errors.As(err, &operation) && operation.Op == "dial":
-		return unreachable(e.server, err)
+		return unreachable(e.server, sqlPort, err)
 	case errors.As(err, &fatal), errors.As(err, &stream), errors.As(err, &network), errors.Is(err, driver.ErrBadConn),
 		errors.Is(err, sql.ErrConnDone), errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return &warehouse.Fault{Retries: patient, Message: fmt.Sprintf("the connection to %s broke: %v", e.server, err)}
+		e.closeIdle()
+		return &warehouse.Fault{Retries: patient, Pause: e.pause, Message: fmt.Sprintf("the connection to %s broke: %v", e.server, err)}
 	}
 	return err
 }
 
-func explainNumbers(server mssql.Error) error {
+func (e *Engine) explainServer(server mssql.Error) error {
 	for _, entry := range append([]mssql.Error{server}, server.All...) {
-		for _, known := range sqlFaults {
-			if slices.Contains(known.numbers, entry.Number) {
-				known.fault.Message += fmt.Sprintf(" (Fabric error %d)", entry.Number)
-				return &known.fault
+		if fault, known := e.faultOf(entry); known {
+			fault.Message += fmt.Sprintf(" (Fabric error %d)", entry.Number)
+			if fault.Pause = e.pause; errors.Is(&fault, errThrottled) {
+				fault.Pause *= throttledPauses
 			}
+			return &fault
 		}
 	}
 	return fmt.Errorf("%w (Fabric error %d)", server, server.Number)
+}
+
+// faultOf goes by the text where Fabric's number is undocumented or has several meanings.
+func (e *Engine) faultOf(entry mssql.Error) (warehouse.Fault, bool) {
+	text := warehouse.BeforeQuotes(entry.Message) // a record's value must not decide
+	switch login := entry.Number == 18456; {
+	case login && (entry.State == 233 || strings.Contains(entry.Message, "is expired")):
+		e.principal.forget()
+		e.closeIdle()
+		return warehouse.Fault{Retries: patient, Undone: true, Message: "the warehouse holds even a new token to have expired"}, true
+	case strings.Contains(text, "system limit"), login && strings.Contains(entry.Message, "system limit"):
+		return warehouse.Fault{Permanent: true, Message: "the workspace has reached a system limit; keep it to 40 warehouses " +
+			"and SQL endpoints, and the service principal to fewer Entra groups"}, true
+	case strings.Contains(text, "limit") && strings.Contains(text, " 724"):
+		return warehouse.Fault{Retries: patient, Undone: true, Message: "all 724 connections of the workspace are in use; close idle ones"}, true
+	case entry.Number == 368: // what a Lakehouse and a read-only role have in common
+		return warehouse.Fault{Permanent: true, Message: fmt.Sprintf("%q is a Lakehouse, or may only be read; name a Warehouse in `warehouse`, and %s",
+			e.name, giveRole)}, true
+	}
+	for _, known := range sqlFaults {
+		if slices.Contains(known.numbers, entry.Number) {
+			return known.fault, true
+		}
+	}
+	return warehouse.Fault{}, false
+}
+
+// explainLoad is Explain for statements whose errors may quote a record's value.
+func (e *Engine) explainLoad(err error) error {
+	var fault *warehouse.Fault
+	if err == nil || errors.As(err, &fault) {
+		return err
+	}
+	err = e.Explain(err)
+	var unknown mssql.Error
+	if !errors.As(err, &unknown) {
+		return err
+	}
+	fault = &warehouse.Fault{Message: fmt.Sprintf("%s (Fabric error %d)", warehouse.BeforeQuotes(unknown.Message), unknown.Number)}
+	const noSuchTable, cancelled, fatal = 208, 3617, 20
+	if unknown.Number == noSuchTable || unknown.Number == cancelled || unknown.Class >= fatal {
+		return fault
+	}
+	return fault.Of(errUnknown)
 }
 
 // untrusted goes by the text, because drivers flatten the errors of a handshake.
 func untrusted(err error) bool { return strings.Contains(err.Error(), "x509: ") }
 
 // unreachable explains why a host gave no answer at all.
-func unreachable(host string, err error) error {
+func unreachable(host, port string, err error) *warehouse.Fault {
 	cause, _, _ := strings.Cut(err.Error(), "\n")
 	if untrusted(err) {
-		return warehouse.Refuse("the certificate of %s is not trusted (%s); if a proxy inspects TLS, name its authority in `ca_file`", host, cause)
+		return refuse(errUnreachable, "the certificate of %s is not trusted (%s); if a proxy inspects TLS, name its authority in `ca_file`", host, cause)
 	}
-	return &warehouse.Fault{Retries: brief, Undone: true,
-		Message: fmt.Sprintf("cannot reach %s (%s); check the address, and that the firewall allows ports 443 and 1433", host, cause)}
+	return warehouse.Fault{Retries: brief, Undone: true,
+		Message: fmt.Sprintf("cannot reach %s (%s); check the address, and that the firewall allows %s", host, cause, port)}.Of(errUnreachable)
 }
 
 func passing(status int) bool {
@@ -124,7 +190,7 @@ func refused(action string, status int, code, denied string) *refusal {
 	fault := &warehouse.Fault{Permanent: !passing(status)}
 	switch {
 	case code == "CapacityNotActive":
-		fault.Message, fault.Permanent = capacityOff, true
+		fault = refuse(errEveryPath, capacityOff)
 	case code == "CapacityLimitExceeded":
 		fault.Message, fault.Permanent = capacityFull, false
 	case code == "ItemDisplayNameNotAvailableYet":
@@ -152,7 +218,7 @@ func explainHTTP(action, host, denied string, err error) error {
 	case errors.As(err, &reply):
 		return refused(action, reply.StatusCode, reply.ErrorCode, denied)
 	}
-	return unreachable(host, err)
+	return unreachable(host, httpsPort, err)
 }
 
 // answered reports whether err is a reply with one of the statuses.

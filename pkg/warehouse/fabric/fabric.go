@@ -1,6 +1,7 @@
 // Package fabric is the warehouse engine for a Microsoft Fabric Warehouse. It
 // signs in as a service principal, uploads Parquet files to a staging Lakehouse
-// in OneLake, and loads them with COPY INTO.
+// in OneLake, and loads them with COPY INTO. Where a tenant refuses that, it
+// sends the rows over the SQL connection.
 package fabric
 
 import (
@@ -11,6 +12,7 @@ import (
 	"database/sql"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -46,10 +48,15 @@ type Options struct {
 	// StagingLakehouse is where files wait to be loaded. It is created if need
 	// be. Empty means DefaultLakehouse.
 	StagingLakehouse string
+	// Load is the one load path to use. Empty or "auto" means the first that works.
+	Load string
+	// Pause is the wait before a first retry, of which every later one is a
+	// multiple. Zero means warehouse.DefaultPause.
+	Pause time.Duration
 	// CAFile holds PEM certificates to trust besides the system's.
 	CAFile    string
 	Endpoints Endpoints
-	// Logger is told of uploads that could not be removed. Nil means slog.Default.
+	// Logger is told of refused load paths, and of uploads that could not be removed. Nil means slog.Default.
 	Logger *slog.Logger
 }
 
@@ -65,11 +72,15 @@ type Engine struct {
 	dialect
 	db        *sql.DB
 	transport *http.Transport
+	principal *principal
 	locator   *locator
+	paths     []string // the load paths to try, in order
+	runs      runs
+	pause     time.Duration
 	lake      *oneLake
 	logger    *slog.Logger
 
-	server string // for messages
+	server, name string // for messages
 }
 
 // New checks the options and returns an engine. It connects to nothing yet.
@@ -82,12 +93,17 @@ func New(o Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	paths, err := pathsFor(o.Load)
+	if err != nil {
+		return nil, err
+	}
 	roots, err := trustedRoots(o.CAFile)
 	if err != nil {
 		return nil, err
 	}
 	transport := &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext, // a firewall may drop packets in silence
 		TLSClientConfig:     &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
 		TLSHandshakeTimeout: 30 * time.Second,
 		MaxIdleConnsPerHost: 16,
@@ -95,7 +111,7 @@ func New(o Options) (*Engine, error) {
 	}
 	client := azcore.ClientOptions{
 		Transport: &http.Client{Transport: transport},
-		Retry:     policy.RetryOptions{MaxRetries: 5, RetryDelay: 100 * time.Millisecond, TryTimeout: 5 * time.Minute, ShouldRetry: worthRetrying},
+		Retry:     policy.RetryOptions{MaxRetries: 5, RetryDelay: o.Pause, TryTimeout: 5 * time.Minute, ShouldRetry: worthRetrying},
 	}
 	principal := &principal{options: o, client: client}
 	db, err := openDB(server, o.Warehouse, roots, principal)
@@ -103,7 +119,8 @@ func New(o Options) (*Engine, error) {
 		return nil, err
 	}
 	return &Engine{
-		db: db, transport: transport, logger: o.Logger, server: server.String(),
+		db: db, transport: transport, logger: o.Logger, server: server.String(), name: o.Warehouse,
+		principal: principal, paths: paths, pause: o.Pause,
 		locator: newLocator(newAPI(o.Endpoints.API, principal, client), server.host, o),
 		lake:    &oneLake{endpoint: o.Endpoints.OneLake, credential: principal, client: client},
 	}, nil
@@ -114,6 +131,7 @@ func (o Options) withDefaults() (Options, error) {
 		return o, warehouse.Refuse("a Fabric destination needs `tenant_id`, `client_id`, `client_secret`, `server` and `warehouse`")
 	}
 	o.StagingLakehouse = cmp.Or(o.StagingLakehouse, DefaultLakehouse)
+	o.Pause = cmp.Or(o.Pause, warehouse.DefaultPause)
 	o.Logger = cmp.Or(o.Logger, slog.Default())
 	o.Endpoints = Endpoints{
 		Login:   strings.TrimRight(cmp.Or(o.Endpoints.Login, defaultLogin), "/"),

@@ -2,92 +2,196 @@ package fabric
 
 import (
 	"context"
-	"crypto/rand"
 	"database/sql"
 	"errors"
 	"fmt"
-	"path"
-
-	mssql "github.com/microsoft/go-mssqldb"
-	"golang.org/x/sync/errgroup"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
 
 	"github.com/hubweave/hubweave/pkg/table"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
-// PathCopyInto is the load path through OneLake.
-const PathCopyInto = "copy_into"
+// The load paths, fastest first.
+const (
+	PathCopyInto = "copy_into"
+	PathBulkCopy = "bulk_copy"
+	PathInsert   = "insert"
+)
 
-const filesAtOnce = 4
+func pathsFor(load string) ([]string, error) {
+	all := []string{PathCopyInto, PathBulkCopy, PathInsert}
+	switch {
+	case load == "", load == "auto":
+		return all, nil
+	case slices.Contains(all, load):
+		return []string{load}, nil
+	}
+	return nil, warehouse.Refuse("`load` must be one of auto, %s", strings.Join(all, ", "))
+}
 
-// Prepare makes the run's call to the REST API, and sees to the staging Lakehouse.
+// closedPath is the failure of a load path that added no row and that the next path may not share.
+type closedPath struct {
+	error
+	// once says that the cause lies in these rows, so others may still take the path.
+	once bool
+}
+
+func (c closedPath) Unwrap() error { return c.error }
+
+// Prepare makes the run's call to the REST API, and sees to the staging
+// Lakehouse. It fails only if no load path is left to try.
 func (e *Engine) Prepare(ctx context.Context, runID string) error {
-	_, err := e.locator.forRun(ctx, runID)
-	return err
-}
-
-// Append loads parts into a staging table.
-func (e *Engine) Append(ctx context.Context, conn *sql.Conn, s warehouse.Staging, parts []table.Part) (string, error) {
-	err := e.copyParts(ctx, conn, s, parts)
-	if err != nil {
-		e.locator.forget(ctx, s.RunID)
+	run := e.runs.get(runID)
+	if e.paths[0] != PathCopyInto {
+		// Bulk copy runs as a COPY INTO inside Fabric, and may need the storage token too.
+		run.call.Do(func() {
+			if _, err := e.locator.existing(ctx); errors.Is(err, errLakehouse) {
+				run.wrongItem = err
+			}
+		})
+		return run.wrongItem
 	}
-	return PathCopyInto, err
-}
-
-// copyParts uploads the parts, has the warehouse read them, and removes them.
-func (e *Engine) copyParts(ctx context.Context, conn *sql.Conn, s warehouse.Staging, parts []table.Part) error {
-	site, err := e.locator.forRun(ctx, s.RunID)
-	if err != nil {
-		return err
-	}
-	// A folder for each call, since files must not change under an earlier
-	// attempt's statement, which may still be running.
-	folder := path.Join(site.folder(s.Folder), rand.Text())
-	files, err := e.upload(ctx, folder, parts)
-	if err != nil {
-		return err // the sweep takes what did arrive
-	}
-	statement := e.copyInto(s.Table, parts[0].Columns, files)
-	err = warehouse.Retry(ctx, func() error {
-		_, err := conn.ExecContext(ctx, statement)
-		return warehouse.OnlyIfUndone(e.explainLoad(err))
-	})
-	if removing := e.lake.remove(ctx, folder); removing != nil && ctx.Err() == nil {
-		e.logger.Warn("Uploaded files stay in OneLake until the run is cleaned up.", "error", removing)
-	}
-	return err
-}
-
-func (e *Engine) upload(ctx context.Context, folder string, parts []table.Part) ([]string, error) {
-	files := make([]string, len(parts))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(filesAtOnce)
-	for i, part := range parts {
-		files[i] = fmt.Sprintf("%s/part-%05d.parquet", folder, i)
-		group.Go(func() error { return e.lake.upload(ctx, part.Path, files[i]) })
-	}
-	return files, group.Wait()
-}
-
-// explainLoad is Explain for statements whose errors may quote a record's value.
-func (e *Engine) explainLoad(err error) error {
-	if err == nil {
+	if run.closed(PathCopyInto) != nil {
 		return nil
 	}
-	err = e.Explain(err)
-	var unknown mssql.Error
-	if errors.As(err, &unknown) {
-		return &warehouse.Fault{Message: fmt.Sprintf("%s (Fabric error %d)", warehouse.BeforeQuotes(unknown.Message), unknown.Number)}
+	_, err := e.locator.forRun(ctx, runID)
+	if err != nil && e.fallBack(ctx, run, PathCopyInto, closes(err)) {
+		return nil
 	}
 	return err
 }
 
-// RemoveFiles deletes a run's folder from the staging Lakehouse.
-func (e *Engine) RemoveFiles(ctx context.Context, folder string) error {
-	site, err := e.locator.existing(ctx)
-	if err != nil || site.lakehouse == "" {
-		return err
+// Append loads parts into a staging table by the first path that is open.
+func (e *Engine) Append(ctx context.Context, conn *sql.Conn, s warehouse.Staging, parts []table.Part) (path string, err error) {
+	run := e.runs.get(s.RunID)
+	for _, path = range e.paths {
+		if run.closed(path) != nil {
+			continue
+		}
+		switch path {
+		case PathCopyInto:
+			err = e.copyParts(ctx, conn, s, parts)
+		case PathBulkCopy:
+			err = e.bulkCopy(ctx, conn, s, parts)
+		case PathInsert:
+			if err = e.checkInsertable(run, s, parts); err == nil {
+				err = e.insert(ctx, conn, s, parts)
+			}
+		}
+		if !e.fallBack(ctx, run, path, err) {
+			break
+		}
 	}
-	return e.lake.remove(ctx, site.folder(folder))
+	return path, err
+}
+
+// fallBack reports whether err sends the load on to the next path, and notes why.
+func (e *Engine) fallBack(ctx context.Context, run *runState, path string, err error) bool {
+	var reason closedPath
+	next := slices.Index(e.paths, path) + 1
+	if ctx.Err() != nil || next == len(e.paths) || !errors.As(err, &reason) {
+		return false
+	}
+	if run.note(path, reason) {
+		e.logger.Warn("Loading by a slower path.", "refused", path, "next", e.paths[next], "reason", reason.Error())
+	}
+	return true
+}
+
+// checkInsertable refuses a table that would take INSERT too long.
+func (e *Engine) checkInsertable(run *runState, s warehouse.Staging, parts []table.Part) error {
+	rows := s.Rows
+	for _, part := range parts {
+		rows += part.Rows
+	}
+	if rows < insertLimit {
+		return nil
+	}
+	const tooLarge = "INSERT loads only tables of under 100,000 rows"
+	if len(e.paths) == 1 {
+		return warehouse.Refuse("%s; set `load` to auto", tooLarge)
+	}
+	fault := &warehouse.Fault{Permanent: warehouse.Permanent(run.closed(PathCopyInto)),
+		Message: fmt.Sprintf("%s, and the other load paths are closed: %s", tooLarge, run.explain())}
+	if !fault.Permanent {
+		run.reopen(PathCopyInto) // what closed it may have passed by the next try
+	}
+	return fault
+}
+
+// Fallback says why a run has left a faster load path, with the fix. It is
+// empty if the run has not, or has not loaded in this process.
+func (e *Engine) Fallback(runID string) string { return e.runs.get(runID).explain() }
+
+// runs holds what this process has learned during recent runs.
+type runs struct {
+	mu   sync.Mutex
+	byID map[string]*runState
+}
+
+func (r *runs) get(id string) *runState {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.byID == nil {
+		r.byID = map[string]*runState{}
+	}
+	maps.DeleteFunc(r.byID, func(_ string, s *runState) bool { return time.Since(s.began) > 24*time.Hour })
+	if r.byID[id] == nil {
+		r.byID[id] = &runState{began: time.Now(), reasons: map[string]closedPath{}}
+	}
+	return r.byID[id]
+}
+
+type runState struct {
+	began     time.Time
+	call      sync.Once // to the REST API, when COPY INTO does not make it
+	wrongItem error     // set by call
+
+	mu      sync.Mutex
+	reasons map[string]closedPath // by path
+}
+
+// note reports whether the reason is the first for its path.
+func (r *runState) note(path string, reason closedPath) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	earlier, known := r.reasons[path]
+	if !known || earlier.once {
+		r.reasons[path] = reason
+	}
+	return !known
+}
+
+// closed returns why a path is not worth trying again, or nil.
+func (r *runState) closed(path string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if reason := r.reasons[path]; !reason.once {
+		return reason.error
+	}
+	return nil
+}
+
+func (r *runState) reopen(path string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if reason, known := r.reasons[path]; known {
+		r.reasons[path] = closedPath{reason.error, true}
+	}
+}
+
+func (r *runState) explain() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var reasons []string
+	for _, path := range []string{PathCopyInto, PathBulkCopy} {
+		if reason, known := r.reasons[path]; known {
+			reasons = append(reasons, path+" failed: "+reason.Error())
+		}
+	}
+	return strings.Join(reasons, "; and ")
 }

@@ -152,13 +152,13 @@ func (l *locator) among(ctx context.Context, workspace string, warehouses []item
 		return site{}, err
 	}
 	if named(lakehouses, l.name).ID != "" {
-		return site{}, warehouse.Refuse("%q is a Lakehouse, whose SQL endpoint cannot be written to; name a Warehouse in `warehouse`", l.name)
+		return site{}, refuse(errLakehouse, "%q is a Lakehouse, whose SQL endpoint cannot be written to; name a Warehouse in `warehouse`", l.name)
 	}
 	names := make([]string, len(warehouses))
 	for i, w := range warehouses {
 		names[i] = w.Name
 	}
-	return site{}, warehouse.Refuse("workspace %s has no warehouse named %q; set `warehouse` to one of %q", workspace, l.name, names)
+	return site{}, refuse(errEveryPath, "workspace %s has no warehouse named %q; set `warehouse` to one of %q", workspace, l.name, names)
 }
 
 func (l *locator) create(ctx context.Context, workspace string) (id string, err error) {

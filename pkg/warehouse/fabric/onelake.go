@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"os"
-	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azdatalake/directory"
@@ -23,7 +22,7 @@ const (
 // oneLake stores files under paths that start with a workspace's id.
 type oneLake struct {
 	endpoint   string
-	credential azcore.TokenCredential
+	credential *principal
 	client     azcore.ClientOptions
 }
 
@@ -39,15 +38,17 @@ func (l *oneLake) upload(ctx context.Context, local, path string) (err error) {
 		return err
 	}
 	return warehouse.Retry(ctx, func() error {
-		_, err := client.Create(ctx, nil)
-		if err == nil {
-			err = client.UploadFile(ctx, source, &file.UploadFileOptions{ChunkSize: chunkBytes, Concurrency: chunksAtOnce})
-		}
-		err = explainHTTP("upload to OneLake", l.endpoint, deniedInOneLake, err)
+		err := l.credential.renewing(func() error {
+			_, err := client.Create(ctx, nil)
+			if err == nil {
+				err = client.UploadFile(ctx, source, &file.UploadFileOptions{ChunkSize: chunkBytes, Concurrency: chunksAtOnce})
+			}
+			return explainHTTP("upload to OneLake", l.endpoint, deniedInOneLake, err)
+		})
 		switch {
-		case answered(err, http.StatusBadRequest) && !strings.Contains(err.Error(), capacityOff): // as a new Lakehouse does for some seconds
-			return &warehouse.Fault{Message: err.Error(), Retries: patient}
-		case answered(err, http.StatusNotFound): // the Lakehouse was deleted, and the next try makes another
+		case answered(err, http.StatusBadRequest) && !errors.Is(err, errEveryPath): // as a new Lakehouse does for some seconds
+			return &warehouse.Fault{Message: err.Error(), Retries: patient, Pause: l.client.Retry.RetryDelay}
+		case answered(err, http.StatusNotFound): // the Lakehouse was deleted, and a later try makes another
 			return &warehouse.Fault{Message: err.Error()}
 		}
 		return err
@@ -60,8 +61,11 @@ func (l *oneLake) remove(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	_, err = client.Delete(ctx, nil)
-	if err = explainHTTP("remove uploads from OneLake", l.endpoint, deniedInOneLake, err); answered(err, http.StatusNotFound) {
+	err = l.credential.renewing(func() error {
+		_, err := client.Delete(ctx, nil)
+		return explainHTTP("remove uploads from OneLake", l.endpoint, deniedInOneLake, err)
+	})
+	if answered(err, http.StatusNotFound) {
 		return nil
 	}
 	return err

@@ -3,6 +3,7 @@ package fabric
 import (
 	"context"
 	"errors"
+	"net/http"
 	"regexp"
 	"strings"
 	"sync"
@@ -39,16 +40,32 @@ func (p *principal) GetToken(ctx context.Context, request policy.TokenRequestOpt
 	}
 	token, err := credential.GetToken(ctx, request)
 	if err != nil && ctx.Err() == nil {
-		return token, p.explain(err)
+		return token, p.explain(err).Of(errEveryPath)
 	}
 	return token, err
+}
+
+// forget discards the tokens, which Fabric may hold to have expired before this machine does.
+func (p *principal) forget() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.credential = nil
+}
+
+// renewing makes an HTTP call, and once more with a new token if that was refused.
+func (p *principal) renewing(call func() error) error {
+	if err := call(); !answered(err, http.StatusUnauthorized) {
+		return err
+	}
+	p.forget()
+	return call()
 }
 
 // current returns the credential for the secret as it is now.
 func (p *principal) current() (azcore.TokenCredential, error) {
 	secret, err := p.options.ClientSecret()
 	if err != nil {
-		return nil, warehouse.Refuse("cannot read `client_secret`: %v", err)
+		return nil, refuse(errEveryPath, "cannot read `client_secret`: %v", err)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -61,7 +78,7 @@ func (p *principal) current() (azcore.TokenCredential, error) {
 		// Discovery would ask the public cloud about an endpoint that it does not know.
 		&azidentity.ClientSecretCredentialOptions{ClientOptions: client, DisableInstanceDiscovery: login != defaultLogin})
 	if err != nil {
-		return nil, warehouse.Refuse("check `tenant_id`, `client_id` and `client_secret`: %v", err)
+		return nil, refuse(errEveryPath, "check `tenant_id`, `client_id` and `client_secret`: %v", err)
 	}
 	p.secret, p.credential = secret, credential
 	return credential, nil
@@ -79,10 +96,10 @@ var (
 
 // explain keeps only Entra's code, since its replies echo what was sent, and
 // that may be a secret in the wrong setting.
-func (p *principal) explain(err error) error {
+func (p *principal) explain(err error) *warehouse.Fault {
 	code := entraCode.FindString(err.Error())
 	if fix, ok := entraFixes[code]; ok {
-		return warehouse.Refuse("Microsoft Entra refused the sign-in (%s): %s", code, fix)
+		return &warehouse.Fault{Permanent: true, Message: "Microsoft Entra refused the sign-in (" + code + "): " + fix}
 	}
 	var failed *azidentity.AuthenticationFailedError
 	if errors.As(err, &failed) && failed.RawResponse != nil {
@@ -90,5 +107,5 @@ func (p *principal) explain(err error) error {
 		return &warehouse.Fault{Permanent: !passing(status), Message: "Microsoft Entra refused the sign-in (" +
 			strings.TrimSpace(failed.RawResponse.Status+" "+code) + "); check `tenant_id`, `client_id` and `client_secret`"}
 	}
-	return unreachable(p.options.Endpoints.Login, err)
+	return unreachable(p.options.Endpoints.Login, httpsPort, err)
 }

@@ -26,7 +26,7 @@ func TestParseServer(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, want, got.String())
 	}
-	for _, server := range []string{"", "host:port", "host:70000", "https://host", "Server=host;Password=hunter2"} {
+	for _, server := range []string{"", "host:port", "host:70000", "https://host", "Server=;Password=hunter2"} {
 		_, err := parseServer(server)
 		require.ErrorContains(t, err, "`server`", server)
 		require.NotContains(t, err.Error(), "hunter2")
@@ -37,6 +37,7 @@ func TestNewRefusesUnusableOptions(t *testing.T) {
 	for want, edit := range map[string]func(*Options){
 		"`warehouse`":     func(o *Options) { o.Warehouse = "" },
 		"`endpoints.api`": func(o *Options) { o.Endpoints.API = "http://localhost" },
+		"`load`":          func(o *Options) { o.Load = "fast" },
 		"cannot read":     func(o *Options) { o.CAFile = "absent.pem" },
 		"no certificate":  func(o *Options) { o.CAFile = "settings_test.go" },
 	} {
