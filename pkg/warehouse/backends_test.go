@@ -23,6 +23,24 @@ func onEachBackend(t *testing.T, test func(*testing.T, *fixture)) {
 		path := filepath.Join(t.TempDir(), "test.duckdb")
 		test(t, newFixture(t, func() (warehouse.Engine, error) { return duckdb.New(duckdb.Options{Path: path}) }))
 	})
+	onFabrics(t, test)
+}
+
+// bothWays is onEachBackend for publishing by rename and by rows.
+func bothWays(t *testing.T, test func(*testing.T, *fixture)) {
+	t.Parallel()
+	for way, keep := range map[string]bool{"rename": false, "rows": true} {
+		t.Run(way, func(t *testing.T) {
+			onEachBackend(t, func(t *testing.T, f *fixture) {
+				f.keep = keep
+				test(t, f)
+			})
+		})
+	}
+}
+
+// onFabrics runs a test on the emulator, and on the real warehouse if there is one.
+func onFabrics(t *testing.T, test func(*testing.T, *fixture)) {
 	t.Run("fabricsim", func(t *testing.T) {
 		_, options := startFabric(t, fabricsim.Options{})
 		test(t, onFabric(t, options))

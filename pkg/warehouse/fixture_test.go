@@ -26,6 +26,7 @@ type fixture struct {
 	engine  warehouse.Engine
 	another func() warehouse.Engine
 	schema  string
+	keep    bool // every target has KeepObject
 }
 
 func newFixture(t *testing.T, engines func() (warehouse.Engine, error)) *fixture {
@@ -51,7 +52,7 @@ func run(id string) warehouse.Run {
 }
 
 func (f *fixture) target(name string, baseline int64) warehouse.Target {
-	return warehouse.Target{Baseline: baseline, Table: table.Table{ID: table.ID{Schema: f.schema, Name: name}, Columns: []table.Column{
+	return warehouse.Target{Baseline: baseline, KeepObject: f.keep, Table: table.Table{ID: table.ID{Schema: f.schema, Name: name}, Columns: []table.Column{
 		{Name: "ID", Type: table.BigInt}, {Name: "VALUE", Type: table.Text},
 	}}}
 }
@@ -160,6 +161,20 @@ func (f *fixture) values(name string) []string {
 func (f *fixture) tables() []string {
 	f.t.Helper()
 	return f.column("SELECT TABLE_NAME FROM INFORMATION_SCHEMA.TABLES WHERE TABLE_SCHEMA = '" + strings.ReplaceAll(f.schema, "'", "''") + "'")
+}
+
+// requireGone checks that neither a staging table nor a schema made for it is left.
+func (f *fixture) requireGone(staging warehouse.Staging) {
+	f.t.Helper()
+	require.Equal(f.t, "<nil>", f.identity(staging.Table))
+	if staging.Table.Schema != f.schema {
+		require.NotContains(f.t, f.column("SELECT SCHEMA_NAME FROM INFORMATION_SCHEMA.SCHEMATA"), staging.Table.Schema)
+	}
+}
+
+func (f *fixture) identity(id table.ID) string {
+	f.t.Helper()
+	return f.column("SELECT " + f.engine.Identity(id))[0]
 }
 
 func (f *fixture) inspect() map[string]warehouse.Published {

@@ -25,7 +25,7 @@ func (f *fixture) sweep(closed ...string) {
 }
 
 func TestAStrangersTableIsLeftAlone(t *testing.T) {
-	onEachBackend(t, func(t *testing.T, f *fixture) {
+	bothWays(t, func(t *testing.T, f *fixture) {
 		f.createForeign("BEFORE")
 		_, err := f.Stage(f.ctx, run("1"), f.target("BEFORE", 0))
 		requireRefused(t, err, warehouse.ErrNotOurs)
@@ -35,6 +35,13 @@ func TestAStrangersTableIsLeftAlone(t *testing.T) {
 		f.createForeign("DURING")
 		requireRefused(t, f.publish(l), warehouse.ErrNotOurs)
 		require.Equal(t, []string{"theirs"}, f.values("DURING"))
+
+		l = f.load(run("1"), f.target("VIEWED", 0), "ours")
+		f.exec("CREATE VIEW " + f.name("VIEWED") + " AS SELECT * FROM " + f.name("BEFORE"))
+		requireRefused(t, f.publish(l), warehouse.ErrNotOurs)
+		f.sweep("1")
+		require.Equal(t, []string{"theirs"}, f.values("VIEWED"))
+		f.exec("DROP VIEW " + f.name("VIEWED"))
 
 		f.replace(run("1"), f.target("AFTER", 0), "ours")
 		f.exec("DROP TABLE " + f.name("AFTER"))
@@ -67,7 +74,7 @@ func TestAnotherSyncsOrAccountsTableIsLeftAlone(t *testing.T) {
 }
 
 func TestADroppedTableComesBack(t *testing.T) {
-	onEachBackend(t, func(t *testing.T, f *fixture) {
+	bothWays(t, func(t *testing.T, f *fixture) {
 		f.replace(run("1"), f.target("T", 0), "old")
 		f.exec("DROP TABLE " + f.name("T"))
 		require.False(t, f.inspect()["T"].Exists)
@@ -77,7 +84,7 @@ func TestADroppedTableComesBack(t *testing.T) {
 }
 
 func TestOlderDataNeverReplacesNewer(t *testing.T) {
-	onEachBackend(t, func(t *testing.T, f *fixture) {
+	bothWays(t, func(t *testing.T, f *fixture) {
 		for baseline := range int64(2) {
 			slow := f.load(run(fmt.Sprint("laptop", baseline)), f.target("T", baseline), "older")
 			f.with(f.another()).replace(run(fmt.Sprint("server", baseline)), f.target("T", baseline), "newer")
@@ -90,7 +97,7 @@ func TestOlderDataNeverReplacesNewer(t *testing.T) {
 }
 
 func TestOfTwoPublishesAtOnceOneWins(t *testing.T) {
-	onEachBackend(t, func(t *testing.T, f *fixture) {
+	bothWays(t, func(t *testing.T, f *fixture) {
 		installations := []*fixture{f, f.with(f.another())}
 		for baseline := range int64(4) {
 			var loads []loaded

@@ -120,13 +120,6 @@ func (s session) commit(ctx context.Context, st standing, how method, staging St
 		return err
 	}
 	defer func() { _ = tx.Rollback() }() // fails only when the transaction is over already
-	found, err := s.identities(ctx, tx, id)
-	if err != nil {
-		return err
-	}
-	if found[0] != st.live {
-		return changedMeanwhile(id)
-	}
 	if err := how.apply(ctx, s, tx); err != nil {
 		return err
 	}
@@ -146,6 +139,9 @@ func (s session) commit(ctx context.Context, st standing, how method, staging St
 	identity, err := s.identities(ctx, tx, id)
 	if err != nil {
 		return err
+	}
+	if st.live.Valid && !how.consumesStaging() && identity[0] != st.live {
+		return changedMeanwhile(id)
 	}
 	published := entry{step: stepPublished, run: st.run, table: id.Name,
 		version: max(now.latest.version, st.target.Baseline) + 1, rows: p.Rows, readStarted: p.ReadStarted,
@@ -178,18 +174,29 @@ func (swap) consumesStaging() bool { return true }
 func (m swap) apply(ctx context.Context, s session, tx *sql.Tx) error {
 	id := m.target.Table.ID
 	if m.live.Valid {
-		// A drop cannot be taken back once committed, so look at the last moment.
-		protection, err := m.engine.Protection(ctx, tx, id)
-		if err != nil {
+		if err := s.connect(ctx, func(outside session) error { return m.lastLook(ctx, outside) }); err != nil {
 			return err
-		}
-		if protection != nil {
-			return changedMeanwhile(id)
 		}
 		if err := s.drop(ctx, tx, id); err != nil {
 			return err
 		}
 	}
 	_, err := tx.ExecContext(ctx, s.Rename(m.staging, id.Name))
+	return err
+}
+
+// lastLook makes sure that the table to be dropped is still ours and still
+// unprotected. It looks from outside the transaction, which a refused catalog
+// query would roll back.
+func (m swap) lastLook(ctx context.Context, s session) error {
+	id := m.target.Table.ID
+	found, err := s.identities(ctx, s.conn, id)
+	if err != nil {
+		return err
+	}
+	protection, err := m.engine.Protection(ctx, s.conn, id)
+	if err == nil && (protection != nil || found[0] != m.live) {
+		return changedMeanwhile(id)
+	}
 	return err
 }

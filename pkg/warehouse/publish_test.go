@@ -20,7 +20,7 @@ import (
 )
 
 func TestEveryTypeArrivesUnchanged(t *testing.T) {
-	onEachBackend(t, func(t *testing.T, f *fixture) {
+	bothWays(t, func(t *testing.T, f *fixture) {
 		target := f.target("T", 0)
 		target.Table.Columns = append(target.Table.Columns, table.Column{Name: "FLAG", Type: table.Bool},
 			table.Column{Name: "AT", Type: table.Timestamp}, table.Column{Name: "SHORT", Type: table.Text, Size: 4})
@@ -112,7 +112,7 @@ func TestPartsMayLackLaterColumns(t *testing.T) {
 }
 
 func TestNamesStayNames(t *testing.T) {
-	onEachBackend(t, func(t *testing.T, f *fixture) {
+	bothWays(t, func(t *testing.T, f *fixture) {
 		f.schema += ` o'b]r"ü`
 		for _, name := range []string{`a'; DROP "x]`, strings.Repeat("N", table.MaxNameLength)} {
 			f.replace(run("it's 1"), f.target(name, 0), "old")
@@ -209,7 +209,7 @@ func TestFailedLoadQuotesNoValue(t *testing.T) {
 }
 
 func TestTablesGoSideBySideIntoANewSchema(t *testing.T) {
-	onEachBackend(t, func(t *testing.T, f *fixture) {
+	bothWays(t, func(t *testing.T, f *fixture) {
 		installations := []*fixture{f, f.with(f.another())}
 		var group errgroup.Group
 		for i := range 8 {
