@@ -197,6 +197,9 @@ func (r *request) delete(ctx context.Context, n *ast.DeleteStatement) (int64, er
 	if t.err != nil {
 		return 0, t.err
 	}
+	if r.catalog().filtered(w.target.table) {
+		return 0, nil
+	}
 	return r.bury(ctx, w.target.table, w.selectSQL(""))
 }
 

@@ -27,7 +27,7 @@ type grant struct {
 	State      grantState
 }
 
-// predicate is a part of a security policy. It is recorded, and not applied to queries.
+// predicate is a part of a security policy. It is never evaluated: queries see every row, and DELETE sees none.
 type predicate struct {
 	Table      int64
 	Type       string
@@ -228,6 +228,13 @@ func (r *request) addPredicate(ctx context.Context, policy *object, action *ast.
 	policy.Predicates = append(policy.Predicates, predicate{table.ID, "FILTER", definition})
 	policy.References = append(policy.References, table.name(), function.name())
 	return t.err
+}
+
+// filtered reports whether a policy is in force on a table. A filter binds even the table's owner, but not TRUNCATE.
+func (c *catalog) filtered(table *object) bool {
+	return slices.ContainsFunc(c.all(kindPolicy), func(policy *object) bool {
+		return !policy.Disabled && slices.ContainsFunc(policy.Predicates, func(p predicate) bool { return p.Table == table.ID })
+	})
 }
 
 func bracket(name string) string { return "[" + strings.ReplaceAll(name, "]", "]]") + "]" }

@@ -52,6 +52,8 @@ func TestProtectionsInTheCatalog(t *testing.T) {
 			{masks, "A,email()"},
 			{policies, "p,true,([dbo].[f]([A]))"},
 			{control, "1,1"},
+			{"INSERT INTO T VALUES ('a'); DELETE FROM T; SELECT COUNT(*) FROM T", "1"},
+			{"TRUNCATE TABLE T; SELECT COUNT(*) FROM T", "0"},
 			{"GRANT SELECT ON T TO nobody", "!15151"},
 		})
 		engine.SetSwitches(tsql.Switches{GrantsHidden: true, GrantsRefused: true})
