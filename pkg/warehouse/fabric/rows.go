@@ -3,6 +3,7 @@ package fabric
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"slices"
@@ -33,8 +34,8 @@ func (e *Engine) bulkCopy(ctx context.Context, conn *sql.Conn, s warehouse.Stagi
 	}
 	err = e.sendRows(ctx, conn, s, text, func(*sql.Tx) error {
 		// Raw keeps a cancelled transaction's rollback out of the middle of the stream.
-		return conn.Raw(func(driver any) error {
-			bulk := driver.(*mssql.Conn).CreateBulkContext(ctx, warehouse.Qualified(e, s.Table), parts[0].Columns)
+		return conn.Raw(func(raw any) error {
+			bulk := raw.(*mssql.Conn).CreateBulkContext(ctx, warehouse.Qualified(e, s.Table), parts[0].Columns)
 			err := eachRow(ctx, parts, bulk.AddRow)
 			_, ending := bulk.Done() // also after an error, or the server would wait for more
 			return errors.Join(ending, err)
@@ -115,6 +116,12 @@ func eachRow(ctx context.Context, parts []table.Part, visit func([]any) error) e
 
 // sendRows runs send in a transaction, so that all of the rows land or none.
 func (e *Engine) sendRows(ctx context.Context, conn *sql.Conn, s warehouse.Staging, text []textColumn, send func(*sql.Tx) error) error {
+	defer func() {
+		if ctx.Err() != nil {
+			// A cancelled stream can leave replies unread, which would hang the connection's next user.
+			_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // returns that error, and closes it
+		}
+	}()
 	tx, err := conn.BeginTx(ctx, nil)
 	if err == nil {
 		defer func() { _ = tx.Rollback() }() // fails only when the transaction is over already
