@@ -95,9 +95,8 @@ func (k *checker) finish() error {
 func (k *checker) all(ctx context.Context, syncs []config.Sync) {
 	working := map[string]*warehouse.Warehouse{}
 	for _, name := range k.connections.Config().DestinationNames() {
-		users := slices.DeleteFunc(slices.Clone(syncs), func(s config.Sync) bool { return s.Destination != name })
-		if len(users) > 0 || len(syncs) == 0 {
-			working[name] = k.destination(ctx, name, slices.ContainsFunc(users, func(s config.Sync) bool { return s.PublishRows }))
+		if len(syncs) == 0 || slices.ContainsFunc(syncs, func(s config.Sync) bool { return s.Destination == name }) {
+			working[name] = k.destination(ctx, name)
 		}
 	}
 
@@ -115,7 +114,7 @@ func (k *checker) all(ctx context.Context, syncs []config.Sync) {
 }
 
 // destination returns the warehouse if it passes.
-func (k *checker) destination(ctx context.Context, name string, keepObject bool) *warehouse.Warehouse {
+func (k *checker) destination(ctx context.Context, name string) *warehouse.Warehouse {
 	before := k.failed
 	report := func(step, found string, err error) { k.report(name, step, found, err) }
 	w, err := k.connections.Warehouse(name)
@@ -128,7 +127,7 @@ func (k *checker) destination(ctx context.Context, name string, keepObject bool)
 			report("create the file", "", err)
 		}
 	} else {
-		w.Check(ctx, keepObject, report)
+		w.Check(ctx, report)
 	}
 	if k.failed > before {
 		return nil
@@ -152,7 +151,7 @@ func checkNewFile(ctx context.Context, path string, report func(step, found stri
 	}
 	engine, err := duckdb.New(duckdb.Options{Path: filepath.Join(dir, "trial.duckdb")})
 	if err == nil {
-		warehouse.New(engine).Check(ctx, false, report)
+		warehouse.New(engine).Check(ctx, report)
 	}
 	return errors.Join(err, os.RemoveAll(dir))
 }

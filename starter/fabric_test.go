@@ -1,8 +1,10 @@
 package starter
 
 import (
+	"context"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -21,12 +23,25 @@ func TestSyncKeepsProtections(t *testing.T) {
 	w.admin("GRANT SELECT ON SCHEMA::" + schema + " TO analysts")
 	w.admin("DENY SELECT ON " + schema + ".EVENTS_VISITED_PAGE TO analysts")
 
+	w.admin("ALTER TABLE " + schema + ".OBJECT_PROPERTIES ALTER COLUMN VALUE ADD MASKED WITH (FUNCTION = 'default()')")
+
 	w.change() // the events gain a column
-	w.fabric.Set(func(s *fabricsim.Switches) { s.ExternalAppsOff = true })
+	var stagedMasks atomic.Int64
+	w.fabric.Set(func(s *fabricsim.Switches) {
+		s.ExternalAppsOff = true
+		s.Hook = func(ctx context.Context, r fabricsim.Request) fabricsim.Action {
+			if strings.HasPrefix(r.SQL, "INSERT BULK") && strings.Contains(r.SQL, "[OBJECT_PROPERTIES_STAGE") {
+				masked, _ := w.fabric.Query(ctx, "SELECT name FROM sys.masked_columns")
+				stagedMasks.Store(int64(len(masked) - 1))
+			}
+			return fabricsim.Action{}
+		}
+	})
 	for _, table := range w.run(0).Tables {
 		require.Equal(t, "bulk_copy", table.LoadPath)
 	}
 	w.requireExact(w.truth(s))
+	require.EqualValues(t, 1, stagedMasks.Load(), "the staging copy is masked before it has rows")
 	for table, want := range map[string]bool{"EVENTS_VISITED_PAGE": false, "OBJECT_PROPERTIES": true} {
 		readable, err := w.fabric.CanRead("analysts", schema, table)
 		require.NoError(t, err)

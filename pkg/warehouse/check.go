@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,7 +29,7 @@ type Checker interface {
 
 // Check tries all that a sync does, in a scratch schema that it then drops. It
 // reports each step, and stops after the first that fails.
-func (w *Warehouse) Check(ctx context.Context, keepObject bool, report func(step, found string, err error)) {
+func (w *Warehouse) Check(ctx context.Context, report func(step, found string, err error)) {
 	try := func(ctx context.Context, steps ...Step) bool {
 		for _, step := range steps {
 			found, err := step.Try(ctx)
@@ -42,14 +43,15 @@ func (w *Warehouse) Check(ctx context.Context, keepObject bool, report func(step
 		return
 	}
 	id := strings.ToLower(rand.Text()[:12])
-	t := &trial{w: w, run: Run{Sync: "check", ID: id}, target: Target{KeepObject: keepObject, Table: table.Table{
+	t := &trial{w: w, run: Run{Sync: "check", ID: id}, target: Target{Table: table.Table{
 		ID:      table.ID{Schema: "hubweave_check_" + id, Name: "TRIAL"},
-		Columns: []table.Column{{Name: "ID", Type: table.BigInt}, {Name: "NOTE", Type: table.Text}, {Name: "NOTEDAT", Type: table.Timestamp}},
+		Columns: slices.Clone(trialColumns),
 	}}}
 	if !try(ctx, Step{"create schema", t.createSchema}) {
 		return
 	}
-	try(ctx, Step{"create table", t.stage}, Step{"load", t.load}, Step{"rename", t.publish})
+	try(ctx, Step{"create table", t.stage}, Step{"load", t.load}, Step{"rename", t.publish},
+		Step{"replace", t.again}, Step{"add a column and replace rows", t.widen})
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
@@ -59,6 +61,8 @@ func (w *Warehouse) Check(ctx context.Context, keepObject bool, report func(step
 func (w *Warehouse) login(ctx context.Context) error {
 	return w.do(ctx, Read, func(session) error { return nil })
 }
+
+var trialColumns = []table.Column{{Name: "ID", Type: table.BigInt}, {Name: "NOTE", Type: table.Text}, {Name: "NOTEDAT", Type: table.Timestamp}}
 
 // trial is a run of one row.
 type trial struct {
@@ -86,7 +90,7 @@ func (t *trial) load(ctx context.Context) (_ string, err error) {
 		return "", err
 	}
 	defer func() { err = errors.Join(err, file.Close(), os.Remove(file.Name())) }()
-	rows := table.NewWriter(t.target.Table, file)
+	rows := table.NewWriter(table.Table{Columns: trialColumns}, file)
 	rows.Int(1).Text("Grüße").Time(time.Now()).EndRow()
 	part, err := rows.Close()
 	if err != nil {
@@ -106,6 +110,27 @@ func (t *trial) load(ctx context.Context) (_ string, err error) {
 func (t *trial) publish(ctx context.Context) (string, error) {
 	return "", t.w.Publish(ctx, t.run, t.staging, t.target, Publication{
 		Rows: 1, Filled: map[string]int64{"ID": 1, "NOTE": 1, "NOTEDAT": 1}, ReadStarted: time.Now()})
+}
+
+// again is every run after the first, which finds a live table.
+func (t *trial) again(ctx context.Context) (string, error) {
+	t.run.ID += "+"
+	t.target.Baseline++
+	for _, step := range []func(context.Context) (string, error){t.stage, t.load, t.publish} {
+		if _, err := step(ctx); err != nil {
+			return "", err
+		}
+	}
+	if private(t.staging.Table, t.target.Table.Schema) && !t.target.KeepObject {
+		return "by its rows, as the service principal cannot be shown to see others' grants", nil
+	}
+	return "", nil
+}
+
+func (t *trial) widen(ctx context.Context) (string, error) {
+	t.target.KeepObject = true
+	t.target.Table.Columns = append(t.target.Table.Columns, table.Column{Name: "ADDED", Type: table.Bool})
+	return t.again(ctx)
 }
 
 func (t *trial) drop(ctx context.Context) (string, error) {

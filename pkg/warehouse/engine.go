@@ -53,6 +53,8 @@ type Protection interface {
 	// Seal closes a new schema to those who may read the whole database but
 	// not all of the table.
 	Seal(ctx context.Context, q Querier, schema string) error
+	// Mask hides in a new staging table what is masked in the table.
+	Mask(ctx context.Context, q Querier, staging table.Table) error
 	// Extend withholds the table's new columns from those who are denied an old one.
 	Extend(ctx context.Context, q Querier, columns []string) error
 }

@@ -70,7 +70,7 @@ func Permanent(err error) bool {
 // BeforeQuotes cuts a database's message where it starts to quote something,
 // which in a failed load may be a record's value.
 func BeforeQuotes(message string) string {
-	if i := strings.IndexAny(message, "'\"\n"); i >= 0 {
+	if i := strings.IndexAny(message, "'\"=\n"); i >= 0 {
 		return strings.TrimSpace(message[:i]) + " …"
 	}
 	return message

@@ -21,7 +21,7 @@ var random = []struct {
 	pattern *regexp.Regexp
 	name    string
 }{
-	{regexp.MustCompile(`hubweave_test_[a-z2-7]{10}`), "<schema>"},
+	{regexp.MustCompile(`hubweave_(test|check)_[a-z2-7]{10,12}`), "<schema>"},
 	{regexp.MustCompile(`hubweave_staging_[a-z2-7]{12}`), "hubweave_staging_<random>"},
 	{regexp.MustCompile(`_STAGE_[A-Z2-7]{12}`), "_STAGE_<random>"},
 	{regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`), "<guid>"},
@@ -75,7 +75,7 @@ func TestGoldenStatements(t *testing.T) {
 		requireGolden(t, sim, func() {
 			f.replace(run("1"), f.target("T", 0))
 			f.replace(run("2"), f.target("T", 1), "a")
-			guarded{f, sim}.administer("CREATE ROLE {r}", denyColumns)
+			guarded{f, sim}.administer("CREATE ROLE {r}", denyColumns, "ALTER TABLE {s}.T ALTER COLUMN [VALUE] ADD MASKED WITH (FUNCTION = 'default()')")
 			require.NoError(t, f.publish(f.loadWider(run("3"), 2, "NEW", "a")))
 		})
 	})
@@ -85,6 +85,10 @@ func TestGoldenStatements(t *testing.T) {
 		f.keep = true
 		f.load(run("dead"), f.target("U", 0), "a")
 		requireGolden(t, sim, func() { f.sweep("dead") })
+	})
+	t.Run("check", func(t *testing.T) {
+		sim, f := onSim(t, fabricsim.Options{})
+		requireGolden(t, sim, func() { f.Check(f.ctx, func(step, _ string, err error) { require.NoError(t, err, step) }) })
 	})
 	t.Run("inspect", func(t *testing.T) {
 		sim, f := onSim(t, fabricsim.Options{})

@@ -60,7 +60,10 @@ func (w *Warehouse) Stage(ctx context.Context, run Run, target Target) (Staging,
 				return err
 			}
 		}
-		return s.create(ctx, staging.Table, target.Table.Columns)
+		if err := s.create(ctx, staging.Table, target.Table.Columns); err != nil || protection == nil {
+			return err
+		}
+		return protection.Mask(ctx, s.conn, table.Table{ID: staging.Table, Columns: target.Table.Columns})
 	})
 	if err != nil {
 		return Staging{}, fmt.Errorf("stage %s: %w", id.Name, err)

@@ -9,6 +9,7 @@ package warehouse
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 
 	"golang.org/x/sync/semaphore"
@@ -62,7 +63,13 @@ func (s session) connect(ctx context.Context, op func(session) error) (err error
 	if s.conn, err = s.db.Conn(ctx); err != nil {
 		return err
 	}
-	defer func() { _ = s.conn.Close() }() // fails only when the connection has broken, which op has seen
+	defer func() {
+		if ctx.Err() != nil {
+			// A cancelled statement can leave the connection in mid-reply, so it must not be reused.
+			_ = s.conn.Raw(func(any) error { return driver.ErrBadConn })
+		}
+		_ = s.conn.Close() // fails only when the connection has broken, which op has seen
+	}()
 	if setup := s.Setup(); setup != "" {
 		if _, err := s.conn.ExecContext(ctx, setup); err != nil {
 			return err

@@ -46,7 +46,10 @@ type protection struct {
 	engine          *Engine
 	table           table.ID
 	masks, policies int
-	permissions     []permission
+	// control says that this identity has CONTROL, and so reads through masks.
+	// Without sighted, the counts and the permissions may be too few.
+	control, sighted bool
+	permissions      []permission
 }
 
 // Protection takes a table for protected unless the catalog shows that it is not.
@@ -64,7 +67,8 @@ func (e *Engine) Protection(ctx context.Context, q warehouse.Querier, id table.I
 		return nil, err
 	}
 	own := slices.ContainsFunc(p.permissions, func(p permission) bool { return p.class == onObject })
-	if seen && control > 0 && others > 0 && !own && p.masks+p.policies+bindings == 0 {
+	p.control, p.sighted = control > 0, seen && control > 0 && others > 0
+	if p.sighted && !own && p.masks+p.policies+bindings == 0 {
 		return nil, nil
 	}
 	return p, nil
@@ -124,7 +128,7 @@ func (p protection) grantees(match func(permission) bool) []string {
 // role either, a warehouse that refuses those denies does not fail the table.
 func (p protection) Seal(ctx context.Context, q warehouse.Querier, schema string) error {
 	denied := p.grantees(func(p permission) bool { return p.denied && p.class != onDatabase })
-	if len(denied)+p.masks+p.policies == 0 {
+	if p.sighted && len(denied)+p.masks+p.policies == 0 {
 		return nil
 	}
 	readers := p.grantees(func(p permission) bool { return !p.denied && p.class == onDatabase })
@@ -143,6 +147,31 @@ func (p protection) Seal(ctx context.Context, q warehouse.Querier, schema string
 		}
 	}
 	return nil
+}
+
+// Mask repeats the table's masks on its staging copy, for readers whom the
+// catalog does not list, such as the workspace's Viewers.
+func (p protection) Mask(ctx context.Context, q warehouse.Querier, staging table.Table) error {
+	if p.masks == 0 || !p.control {
+		return nil // without CONTROL, this identity would copy masked values into the table
+	}
+	var statements []string
+	query := "SELECT name, masking_function FROM sys.masked_columns WHERE object_id = " + p.engine.Identity(p.table) + " ORDER BY name"
+	err := warehouse.EachRow(ctx, q, query, nil, func(rows *sql.Rows) error {
+		var column, function string
+		err := rows.Scan(&column, &function)
+		if _, ok := staging.Column(column); ok {
+			statements = append(statements, fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s ADD MASKED WITH (FUNCTION = %s)",
+				warehouse.Qualified(p.engine, staging.ID), p.engine.Quote(column), literal(function)))
+		}
+		return err
+	})
+	for _, statement := range statements {
+		if err == nil {
+			_, err = q.ExecContext(ctx, statement)
+		}
+	}
+	return err
 }
 
 // Extend leaves grants on columns alone, since they do not reach a new one.

@@ -1,6 +1,7 @@
 -- begin
 -- commit
 ALTER TABLE [<schema>].[T] ADD [NEW] varchar(max)
+ALTER TABLE [hubweave_staging_<random>].[T_STAGE_<random>] ALTER COLUMN [VALUE] ADD MASKED WITH (FUNCTION = 'default()')
 COPY INTO [hubweave_staging_<random>].[T_STAGE_<random>] ([ID], [VALUE]) FROM 'https://onelake.dfs.fabric.microsoft.com/<guid>/<guid>/Files/hubweave/<guid>/<run>/<random>/part-00000.parquet' WITH (FILE_TYPE = 'PARQUET')
 COPY INTO [hubweave_staging_<random>].[T_STAGE_<random>] ([ID], [VALUE], [NEW]) FROM 'https://onelake.dfs.fabric.microsoft.com/<guid>/<guid>/Files/hubweave/<guid>/<run>/<random>/part-00000.parquet' WITH (FILE_TYPE = 'PARQUET')
 CREATE TABLE [<schema>].[SYNC_LOG] ([LOGGEDAT] datetime2(6), [STEP] varchar(32), [TABLENAME] varchar(512), [TABLEVERSION] bigint, [TABLEROWS] bigint, [READSTARTEDAT] datetime2(6), [SYNCNAME] varchar(256), [ACCOUNTID] bigint, [RUNID] varchar(1024), [STAGINGSCHEMA] varchar(512), [STAGINGTABLE] varchar(512), [LOADPATH] varchar(64), [TABLEIDENTITY] varchar(1024), [STAGINGSSWEPT] bigint, [LOGFORMAT] bigint, [MEMOHASH] varchar(64), [MEMOVERSION] bigint, [MEMO] varchar(max))
@@ -29,6 +30,7 @@ SELECT LOGGEDAT, STEP, TABLENAME, TABLEVERSION, TABLEROWS, READSTARTEDAT, SYNCNA
 SELECT OBJECT_ID(N'[<schema>].[SYNC_LOG]')
 SELECT OBJECT_ID(N'[<schema>].[T]')
 SELECT OBJECT_ID(N'[<schema>].[T]'), OBJECT_ID(N'[<schema>].[SYNC_LOG]')
+SELECT name, masking_function FROM sys.masked_columns WHERE object_id = OBJECT_ID(N'[<schema>].[T]') ORDER BY name
 SELECT p.class, p.minor_id, p.state_desc, p.permission_name, u.name, USER_NAME() FROM sys.database_permissions p LEFT JOIN sys.database_principals u ON u.principal_id = p.grantee_principal_id WHERE p.class = 0 OR (p.class = 1 AND p.major_id = OBJECT_ID(N'[<schema>].[T]')) OR (p.class = 3 AND p.major_id = SCHEMA_ID(N'<schema>'))
 SELECT p.class, p.minor_id, p.state_desc, p.permission_name, u.name, USER_NAME() FROM sys.database_permissions p LEFT JOIN sys.database_principals u ON u.principal_id = p.grantee_principal_id WHERE p.class = 0 OR (p.class = 1 AND p.major_id = OBJECT_ID(N'[hubweave_staging_<random>].[T_STAGE_<random>]')) OR (p.class = 3 AND p.major_id = SCHEMA_ID(N'hubweave_staging_<random>'))
 SET LOCK_TIMEOUT 30000
