@@ -3,7 +3,6 @@ package fabric
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"slices"
@@ -116,12 +115,6 @@ func eachRow(ctx context.Context, parts []table.Part, visit func([]any) error) e
 
 // sendRows runs send in a transaction, so that all of the rows land or none.
 func (e *Engine) sendRows(ctx context.Context, conn *sql.Conn, s warehouse.Staging, text []textColumn, send func(*sql.Tx) error) error {
-	defer func() {
-		if ctx.Err() != nil {
-			// A cancelled stream can leave replies unread, which would hang the connection's next user.
-			_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // returns that error, and closes it
-		}
-	}()
 	tx, err := conn.BeginTx(ctx, nil)
 	if err == nil {
 		defer func() { _ = tx.Rollback() }() // fails only when the transaction is over already
