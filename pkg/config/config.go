@@ -26,6 +26,7 @@ type Config struct {
 	Syncs []Sync
 
 	hubspot          deferred[HubSpot]
+	notify           deferred[Notify]
 	destinations     map[string]deferred[Destination]
 	destinationNames []string
 }
@@ -134,6 +135,10 @@ type Sync struct {
 	PublishRows bool
 
 	Schedule Schedule
+	// StaleAfter is how long the sync may go without a success before it is
+	// overdue, or zero for no limit. By default it is one and a half times the
+	// longest gap between two runs, and zero for Once.
+	StaleAfter time.Duration
 	// GiveUpAfter is how long a step may go without progress, 15 minutes by default.
 	GiveUpAfter time.Duration
 }

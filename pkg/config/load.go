@@ -71,11 +71,12 @@ func decode(text, file, dir string) (*Config, error) {
 var parseName = matching(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`, "use 1 to 64 letters, digits, _ or -")
 
 func decodeConfig(n node) *Config {
-	f := n.fields("name", "spool", "hubspot", "destinations", "syncs")
+	f := n.fields("name", "spool", "hubspot", "destinations", "syncs", "notify")
 	c := &Config{File: n.file, Dir: n.dir, destinations: map[string]deferred[Destination]{}}
 	c.Name = parse(f["name"], "hubweave", parseName)
 	c.Spool.Path = f["spool"].fields("path")["path"].filePath(filepath.Join(c.StateDir(), "spool"))
 	c.hubspot = section(f["hubspot"], decodeHubSpot)
+	c.notify = section(f["notify"], decodeNotify)
 	for _, entry := range f["destinations"].entries() {
 		c.destinationNames = append(c.destinationNames, entry.key)
 		c.destinations[entry.key] = section(entry, decodeDestination)

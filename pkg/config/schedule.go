@@ -1,6 +1,11 @@
 package config
 
-import "time"
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+)
 
 // Frequency is the kind of a Schedule.
 type Frequency string
@@ -26,6 +31,72 @@ type Schedule struct {
 	Start time.Time
 	// TimeZone is UTC by default.
 	TimeZone *time.Location
+}
+
+// String describes the schedule, as in "daily from 2027-01-05 02:00
+// Europe/Berlin". Schedules that differ have different descriptions.
+func (s Schedule) String() string {
+	text, from := string(s.Frequency), " from "
+	switch s.Frequency {
+	case Once:
+		from = " at "
+	case Interval:
+		text = "every " + formatDuration(s.Every)
+	case Cron:
+		text = fmt.Sprintf("cron %q", s.Cron)
+	}
+	switch zone := s.TimeZone.String(); {
+	case !s.Start.IsZero():
+		return text + from + formatStart(s.Start) + " " + zone
+	case s.Frequency == Cron || zone != "UTC":
+		return text + " in " + zone
+	}
+	return text
+}
+
+// formatStart adds seconds and the offset only where the time is unclear without them.
+func formatStart(t time.Time) string {
+	layout := "2006-01-02 15:04"
+	if t.Second() != 0 {
+		layout = time.DateTime
+	}
+	if again, err := time.ParseInLocation(layout, t.Format(layout), t.Location()); err != nil || !again.Equal(t) {
+		layout += "-07:00"
+	}
+	return t.Format(layout)
+}
+
+// formatDuration writes d as the file would, such as 1d12h.
+func formatDuration(d time.Duration) string {
+	var text strings.Builder
+	for i, unit := range []time.Duration{day, time.Hour, time.Minute} {
+		if d >= unit {
+			fmt.Fprintf(&text, "%d%c", d/unit, "dhm"[i])
+			d %= unit
+		}
+	}
+	if d > 0 {
+		text.WriteString(d.String())
+	}
+	return text.String()
+}
+
+// staleAfter is one and a half times the longest gap between two runs.
+func (s Schedule) staleAfter() time.Duration {
+	var gap time.Duration
+	switch s.Frequency {
+	case Daily:
+		gap = day
+	case Weekly:
+		gap = 7 * day
+	case Monthly:
+		gap = 31 * day
+	case Interval:
+		gap = s.Every
+	case Cron:
+		gap = s.CronFields().longestGap()
+	}
+	return gap + min(gap/2, math.MaxInt64-gap)
 }
 
 // Since is a fixed time or a span before each run. Its zero value sets no bound.

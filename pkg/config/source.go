@@ -47,6 +47,9 @@ func (c *Config) lostSince(old *Config) error {
 	if c.hubspot.err != nil && old.hubspot.err == nil {
 		return c.hubspot.err
 	}
+	if c.notify.err != nil && old.notify.value.URL.Reveal() != "" {
+		return c.notify.err
+	}
 	for _, name := range c.destinationNames {
 		if before, ok := old.destinations[name]; ok && before.err == nil && c.destinations[name].err != nil {
 			return c.destinations[name].err

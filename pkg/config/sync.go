@@ -52,7 +52,7 @@ func (c *Config) decodeSync(n node) Sync {
 		n.fail("not a valid sync name", err.Error())
 	}
 	f := n.fields("destination", "schema", "objects", "associations", "events", "properties", "history",
-		"events_since", "frequency", "start", "time_zone", "give_up_after", "publish")
+		"events_since", "frequency", "start", "time_zone", "stale_after", "give_up_after", "publish")
 	schedule := decodeSchedule(f)
 	s := Sync{
 		Name:         n.key,
@@ -65,6 +65,7 @@ func (c *Config) decodeSync(n node) Sync {
 		History:      parse(f["history"], true, parseBool),
 		EventsSince:  parse(f["events_since"], Since{}, sinceIn(schedule.TimeZone)),
 		Schedule:     schedule,
+		StaleAfter:   parse(f["stale_after"], schedule.staleAfter(), parseDuration),
 		PublishRows:  parse(f["publish"], "rename", among("rename", "rows")) == "rows",
 		GiveUpAfter:  parse(f["give_up_after"], DefaultGiveUpAfter, parseDuration),
 	}

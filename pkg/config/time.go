@@ -8,16 +8,17 @@ import (
 	"strings"
 	"time"
 	_ "time/tzdata" // Containers and Windows have no zone database.
-
-	"github.com/robfig/cron/v3"
 )
 
-const minInterval = 5 * time.Minute
+const (
+	minInterval = 5 * time.Minute
+	day         = 24 * time.Hour
+)
 
 func decodeSchedule(f fields) Schedule {
 	s := parse(f["frequency"], Schedule{Frequency: Once}, parseFrequency)
 	s.TimeZone = parse(f["time_zone"], time.UTC, parseZone)
-	s.Start = parse(f["start"], time.Time{}, timeIn(s.TimeZone))
+	s.Start = parse(f["start"], time.Time{}, startIn(s.TimeZone))
 	return s
 }
 
@@ -40,23 +41,10 @@ func parseFrequency(text string) (Schedule, error) {
 	return Schedule{Frequency: Interval, Every: every}, nil
 }
 
-func parseCron(expression string) (Schedule, error) {
-	spec, err := cron.ParseStandard("TZ=UTC " + expression)
-	if err != nil {
-		return Schedule{}, errors.New("use cron's minute (0-59), hour (0-23), day (1-31), month (1-12) and weekday (0-6)")
-	}
-	// The parser looks five years ahead, so this start takes in a leap day.
-	if spec.Next(time.Unix(0, 0)).IsZero() {
-		return Schedule{}, errors.New("use a day that the month has, or the sync will never run")
-	}
-	return Schedule{Frequency: Cron, Cron: expression}, nil
-}
-
 var durationPattern = regexp.MustCompile(`^(?:(\d{1,4})w)?(?:(\d{1,5})d)?(\d.*)?$`)
 
 // parseDuration adds weeks and days to the units of time.ParseDuration.
 func parseDuration(text string) (time.Duration, error) {
-	const day = 24 * time.Hour
 	invalid := errors.New("use a length of time such as 90s, 15m, 6h, 1d or 2w")
 	match := durationPattern.FindStringSubmatch(strings.ToLower(strings.ReplaceAll(text, " ", "")))
 	if match == nil {
@@ -96,6 +84,27 @@ func timeIn(zone *time.Location) func(string) (time.Time, error) {
 			}
 		}
 		return time.Time{}, errors.New("use year-month-day with an optional time, such as 2027-01-05T02:00")
+	}
+}
+
+// startIn refuses a time that the clocks skip: Go would move it by an hour,
+// and every later run with it.
+func startIn(zone *time.Location) func(string) (time.Time, error) {
+	return func(text string) (time.Time, error) {
+		start, err := timeIn(zone)(text)
+		if err != nil {
+			return time.Time{}, err
+		}
+		// Text with an offset is the same instant in any zone.
+		typed, _ := timeIn(time.UTC)(text)
+		if !typed.Equal(start) && typed.Format(time.DateTime) != start.Format(time.DateTime) {
+			return time.Time{}, errors.New("the clocks in " + zone.String() + " skip this time, so start on another day or at another time")
+		}
+		// Temporal's calendars end in 2100.
+		if start.Year() < 1970 || start.Year() > 2099 {
+			return time.Time{}, errors.New("use a year from 1970 to 2099")
+		}
+		return start.Truncate(time.Second), nil
 	}
 }
 

@@ -163,19 +163,29 @@ func parseShare(text string) (float64, error) {
 	return share, nil
 }
 
-// parseURL accepts only addresses that a credential may safely be sent to.
-func parseURL(text string) (string, error) {
+// parseSafeURL accepts only addresses that a credential may safely be sent to.
+// Its errors quote nothing.
+func parseSafeURL(text string) (*url.URL, error) {
 	u, err := url.Parse(text)
 	if err != nil || u.Hostname() == "" || (u.Scheme != "https" && u.Scheme != "http") {
-		return "", errors.New("use a URL that starts with https://")
-	}
-	if u.User != nil || strings.ContainsAny(text, "?#") {
-		return "", errors.New("use a URL without a user, password, query or fragment")
+		return nil, errors.New("use a URL that starts with https://")
 	}
 	addr, err := netip.ParseAddr(u.Hostname())
 	loopback := strings.EqualFold(u.Hostname(), "localhost") || (err == nil && addr.IsLoopback())
 	if u.Scheme == "http" && !loopback {
-		return "", errors.New("use https: plain http would expose credentials, so it is allowed only for loopback")
+		return nil, errors.New("use https: plain http would expose credentials, so it is allowed only for loopback")
+	}
+	return u, nil
+}
+
+// parseURL accepts a base URL, which paths are added to.
+func parseURL(text string) (string, error) {
+	u, err := parseSafeURL(text)
+	if err != nil {
+		return "", err
+	}
+	if u.User != nil || strings.ContainsAny(text, "?#") {
+		return "", errors.New("use a URL without a user, password, query or fragment")
 	}
 	return strings.TrimRight(u.String(), "/"), nil
 }

@@ -1,0 +1,94 @@
+package config
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/robfig/cron/v3"
+)
+
+// CronFields holds the values that each field of a cron expression allows, in order.
+type CronFields struct {
+	Minutes, Hours, Days, Months, Weekdays []int
+	// EitherDay means that a date need only be in one of Days and Weekdays.
+	// That is cron's rule when neither field starts with *.
+	EitherDay bool
+}
+
+// CronFields expands s.Cron. It is empty unless that is a valid expression.
+func (s Schedule) CronFields() CronFields {
+	parsed, _ := cron.ParseStandard("TZ=UTC " + s.Cron)
+	spec, ok := parsed.(*cron.SpecSchedule)
+	words := strings.Fields(s.Cron)
+	if !ok || len(words) != 5 {
+		return CronFields{}
+	}
+	restricts := func(word string) bool { return word[0] != '*' && word[0] != '?' }
+	return CronFields{
+		Minutes: members(spec.Minute), Hours: members(spec.Hour),
+		Days: members(spec.Dom), Months: members(spec.Month), Weekdays: members(spec.Dow),
+		EitherDay: restricts(words[2]) && restricts(words[4]),
+	}
+}
+
+// members lists a field's bits. Those from 60 up are the parser's own flags.
+func members(bits uint64) []int {
+	var values []int
+	for value := range 60 {
+		if bits&(1<<value) != 0 {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+func parseCron(expression string) (Schedule, error) {
+	s := Schedule{Frequency: Cron, Cron: expression}
+	f := s.CronFields()
+	if len(f.Minutes) == 0 || len(f.Hours) == 0 {
+		return Schedule{}, errors.New("use cron's minute (0-59), hour (0-23), day (1-31), month (1-12) and weekday (0-6)")
+	}
+	if f.longestGap() == 0 {
+		return Schedule{}, errors.New("use a day that the month has, or the sync will never run")
+	}
+	return s, nil
+}
+
+func (f CronFields) runsOn(date time.Time) bool {
+	inDays, inWeekdays := slices.Contains(f.Days, date.Day()), slices.Contains(f.Weekdays, int(date.Weekday()))
+	return slices.Contains(f.Months, int(date.Month())) && (inDays && inWeekdays || f.EitherDay && (inDays || inWeekdays))
+}
+
+// longestGap is measured on the wall clock, and is zero if no date matches.
+func (f CronFields) longestGap() time.Duration {
+	var times []time.Duration
+	for _, hour := range f.Hours {
+		for _, minute := range f.Minutes {
+			times = append(times, time.Duration(hour)*time.Hour+time.Duration(minute)*time.Minute)
+		}
+	}
+	if len(times) == 0 {
+		return 0
+	}
+	var longest time.Duration
+	var last time.Time
+	// Dates and weekdays repeat every 28 years, so two rounds hold every gap.
+	for date := time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC); date.Year() < 2056; date = date.Add(day) {
+		if !f.runsOn(date) {
+			continue
+		}
+		if !last.IsZero() {
+			longest = max(longest, date.Add(times[0]).Sub(last))
+		}
+		last = date.Add(times[len(times)-1])
+	}
+	if last.IsZero() {
+		return 0
+	}
+	for i := 1; i < len(times); i++ {
+		longest = max(longest, times[i]-times[i-1])
+	}
+	return longest
+}
