@@ -4,6 +4,10 @@
 package activities
 
 import (
+	"sync"
+
+	"go.temporal.io/sdk/client"
+
 	"github.com/hubweave/hubweave/pkg/connect"
 	"github.com/hubweave/hubweave/pkg/spool"
 )
@@ -11,6 +15,10 @@ import (
 // Activities is what the steps depend on.
 type Activities struct {
 	Connections *connect.Pool
+	Temporal    client.Client
+	Names       Names
+
+	alerting sync.Mutex
 }
 
 // Run names one run of a sync.

@@ -2,12 +2,12 @@ package activities
 
 import (
 	"errors"
-	"time"
 
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/hubweave/hubweave/pkg/config"
 	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/report"
 	"github.com/hubweave/hubweave/pkg/spool"
 	"github.com/hubweave/hubweave/pkg/table"
 	"github.com/hubweave/hubweave/pkg/warehouse"
@@ -15,7 +15,7 @@ import (
 
 // The types of failure on which a workflow acts. None of them is retried.
 const (
-	// Wait has a Pause as its details. The step can be called again after it.
+	// Wait has a report.Wait as its details. The step can be called again after it.
 	Wait = "Wait"
 	// BadInput is a fault in the configuration.
 	BadInput = "BadInput"
@@ -29,12 +29,6 @@ const (
 	// Failed is any other failure that trying again cannot cure.
 	Failed = "Failed"
 )
-
-// Pause is a long wait that HubSpot has asked for.
-type Pause struct {
-	Until  time.Time `json:"until"`
-	Reason string    `json:"reason"`
-}
 
 var (
 	errSuperseded = errors.New("a new run starts")
@@ -55,7 +49,7 @@ func classify(err error) error {
 	case err == nil:
 		return nil
 	case errors.As(err, &wait):
-		return temporal.NewNonRetryableApplicationError(err.Error(), Wait, nil, Pause{wait.Until, wait.Reason})
+		return temporal.NewNonRetryableApplicationError(err.Error(), Wait, nil, report.Wait{Until: wait.Until, Reason: wait.Reason})
 	case errors.As(err, &bad):
 		return final(BadInput)
 	case errors.Is(err, errSuperseded):

@@ -20,6 +20,7 @@ func (a *Activities) Finish(ctx context.Context, outcome report.Run) (report.Run
 			outcome = saved // an earlier attempt may have removed what the count needs
 		} else {
 			outcome.Requests = a.countRequests(run)
+			outcome.LastSuccess = report.LastSuccess(a.spool(), outcome)
 			unsaved = report.Save(a.spool(), outcome)
 		}
 
@@ -39,8 +40,18 @@ func (a *Activities) Finish(ctx context.Context, outcome report.Run) (report.Run
 				outcome.Notices = append(outcome.Notices, fmt.Sprintf("this report could not be saved: %v", err))
 			}
 		}
+		a.announce(ctx, outcome)
 		return outcome, nil
 	})
+}
+
+// announce leaves a webhook that does not answer to the control workflow's next look.
+func (a *Activities) announce(ctx context.Context, outcome report.Run) {
+	if sync, err := a.Connections.Config().Sync(outcome.Sync); err == nil {
+		if state, err := a.state(sync); err == nil {
+			_ = a.alert(ctx, state) // it has logged the error
+		}
+	}
 }
 
 // countRequests is zero for a run that has no plan.

@@ -9,6 +9,7 @@ import (
 	"github.com/hubweave/hubweave/pkg/connect"
 	"github.com/hubweave/hubweave/pkg/hubspot"
 	"github.com/hubweave/hubweave/pkg/plan"
+	"github.com/hubweave/hubweave/pkg/report"
 	"github.com/hubweave/hubweave/pkg/table"
 )
 
@@ -16,8 +17,10 @@ import (
 type Outline struct {
 	Sources []SourceOutline `json:"sources"`
 	Tables  []TableOutline  `json:"tables"`
-	Stale   []table.ID      `json:"stale,omitempty"`
-	Notices []string        `json:"notices,omitempty"`
+	Stale   []report.Table  `json:"stale,omitempty"`
+	// Started is when the run began, by HubSpot's clock.
+	Started time.Time `json:"started"`
+	Notices []string  `json:"notices,omitempty"`
 }
 
 // SourceOutline outlines a plan.Source.
@@ -31,9 +34,10 @@ type SourceOutline struct {
 // TableOutline outlines a plan.Table.
 type TableOutline struct {
 	table.ID
-	Sources []string `json:"sources"`
-	Widens  bool     `json:"widens,omitempty"`
-	Error   string   `json:"error,omitempty"`
+	FreshAsOf time.Time `json:"fresh_as_of,omitzero"`
+	Sources   []string  `json:"sources"`
+	Widens    bool      `json:"widens,omitempty"`
+	Error     string    `json:"error,omitempty"`
 }
 
 // Plan decides what a run reads and publishes, and writes that to the spool.
@@ -41,7 +45,7 @@ func (a *Activities) Plan(ctx context.Context, run Run) (Outline, error) {
 	return step(ctx, a, run.Sync, func(ctx context.Context, _ *watch) (Outline, error) {
 		p, err := plan.Load(a.folder(run))
 		if errors.Is(err, fs.ErrNotExist) {
-			p, err = a.makePlan(ctx, run)
+			p, err = a.begin(ctx, run)
 		}
 		if err != nil {
 			return Outline{}, err
@@ -78,6 +82,25 @@ func (a *Activities) makePlan(ctx context.Context, run Run) (*plan.Plan, error) 
 		return nil, a.unlessRotated(account, err)
 	}
 	account.Is(p.Run.Account)
+	return p, nil
+}
+
+// begin makes and saves the plan of a run that is allowed to take place.
+func (a *Activities) begin(ctx context.Context, run Run) (*plan.Plan, error) {
+	standing, err := report.StandingOf(a.spool(), run.Sync)
+	if err != nil {
+		return nil, err
+	}
+	if standing.Archived {
+		return nil, ArchivedError(run.Sync)
+	}
+	p, err := a.makePlan(ctx, run)
+	if err == nil {
+		err = a.claim(ctx, p)
+	}
+	if err != nil {
+		return nil, err
+	}
 	return p, errors.Join(a.markActive(run, time.Now()), p.Save(a.folder(run)))
 }
 
@@ -92,12 +115,12 @@ func (a *Activities) unlessRotated(used *connect.Account, err error) error {
 }
 
 func outline(p *plan.Plan) Outline {
-	o := Outline{Stale: p.Stale, Notices: p.Notices}
+	o := Outline{Stale: p.Stale, Started: p.Started, Notices: p.Notices}
 	for _, s := range p.Sources {
 		o.Sources = append(o.Sources, SourceOutline{s.Key, s.Label, s.Follows, s.Error})
 	}
 	for _, t := range p.Tables {
-		o.Tables = append(o.Tables, TableOutline{t.Definition.ID, t.Sources, t.Widens, t.Error})
+		o.Tables = append(o.Tables, TableOutline{t.Definition.ID, t.FreshAsOf, t.Sources, t.Widens, t.Error})
 	}
 	return o
 }

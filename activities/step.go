@@ -113,3 +113,9 @@ func step[T any](ctx context.Context, a *Activities, syncName string, body func(
 	}
 	return result, classify(err)
 }
+
+// do is step for a body with no result.
+func do(ctx context.Context, a *Activities, syncName string, body func(context.Context) error) error {
+	_, err := step(ctx, a, syncName, func(ctx context.Context, _ *watch) (none struct{}, _ error) { return none, body(ctx) })
+	return err
+}

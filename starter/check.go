@@ -27,13 +27,9 @@ func checkCommand() *cli.Command {
 		ArgsUsage:   "[SYNC]",
 		Description: "It loads one row into a scratch schema, and drops that again.",
 		Action: connected(func(c *cli.Context, connections *connect.Pool, name string) error {
-			syncs := connections.Config().Syncs
-			if name != "" {
-				sync, err := connections.Config().Sync(name)
-				if err != nil {
-					return err
-				}
-				syncs = []config.Sync{sync}
+			syncs, err := chosenSyncs(connections.Config(), name)
+			if err != nil {
+				return err
 			}
 			k := &checker{connections: connections, quiet: c.Bool("json")}
 			k.all(c.Context, syncs)

@@ -19,7 +19,7 @@ func printRun(run report.Run, asJSON bool) error {
 			return err
 		}
 	} else if run.Error == "" {
-		printTables(run)
+		printTables(run, false)
 	}
 	switch {
 	case run.Status == report.Succeeded:
@@ -32,17 +32,24 @@ func printRun(run report.Run, asJSON bool) error {
 	return cli.Exit(run.Error, exitFailed)
 }
 
-func printTables(run report.Run) {
-	grid := newGrid("Table", "Result", "Rows")
-	grid.SetColumnConfigs([]table.ColumnConfig{{Name: "Rows", Align: text.AlignRight}})
+func printTables(run report.Run, withAge bool) {
+	if run.Error != "" {
+		say("The run failed: %s", run.Error)
+		return
+	}
+	grid := newGrid("Table", "Result", "Rows", "Age")
+	grid.SetColumnConfigs([]table.ColumnConfig{{Name: "Rows", Align: text.AlignRight}, {Name: "Age", Align: text.AlignRight, Hidden: !withAge}})
 	var causes, paths []string
 	failed := map[string][]string{}
 	for _, t := range run.Tables {
-		rows := ""
+		rows, age := "", ""
+		if !t.FreshAsOf.IsZero() {
+			age = report.Roughly(time.Since(t.FreshAsOf))
+		}
 		if t.Rows != nil {
 			rows = thousands(*t.Rows)
 		}
-		grid.AppendRow(gridRow(t.Schema+"."+t.Name, string(t.Status), rows))
+		grid.AppendRow(gridRow(t.Schema+"."+t.Name, string(t.Status), rows, age))
 		if t.Error != "" {
 			causes, failed[t.Error] = appendNew(causes, t.Error), append(failed[t.Error], t.Name)
 		}
@@ -53,7 +60,7 @@ func printTables(run report.Run) {
 	grid.Render()
 
 	for _, cause := range causes {
-		say("%s kept any previous data: %s", strings.Join(failed[cause], ", "), cause)
+		say("%s not published: %s", strings.Join(failed[cause], ", "), cause)
 	}
 	for _, notice := range run.Notices {
 		say("Note: %s", notice)
@@ -62,8 +69,7 @@ func printTables(run report.Run) {
 	if len(paths) > 0 {
 		loaded = ", loaded by " + strings.Join(paths, " and ")
 	}
-	say("Sync %s %s in %s, with %s requests%s.", run.Sync, run.Status,
-		run.Finished.Sub(run.Started).Round(100*time.Millisecond), thousands(run.Requests), loaded)
+	say("Sync %s %s in %s, with %s requests%s.", run.Sync, run.Status, run.Took(), thousands(run.Requests), loaded)
 }
 
 func appendNew(list []string, item string) []string {

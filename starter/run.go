@@ -6,12 +6,11 @@ import (
 	"fmt"
 
 	"github.com/urfave/cli/v2"
-	"go.temporal.io/sdk/client"
 
+	"github.com/hubweave/hubweave/activities"
 	"github.com/hubweave/hubweave/pkg/config"
 	"github.com/hubweave/hubweave/pkg/connect"
 	"github.com/hubweave/hubweave/pkg/report"
-	"github.com/hubweave/hubweave/worker"
 	"github.com/hubweave/hubweave/workflows"
 )
 
@@ -32,53 +31,51 @@ func runCommand() *cli.Command {
 	}
 }
 
-var errInterrupted = errors.New("interrupted; `hubweave run` goes on from here")
-
 // runSync starts a run, or joins the open one, and shows its progress until it ends.
 func runSync(ctx context.Context, connections *connect.Pool, name string) (outcome report.Run, err error) {
-	settings := connections.Config()
-	sync, err := runnable(settings, name)
+	sync, err := runnable(connections, name)
 	if err != nil {
 		return outcome, err
 	}
-	temporal, err := openTemporal(ctx, settings)
-	if err != nil {
-		return outcome, err
-	}
-	defer func() { err = errors.Join(err, temporal.close()) }()
-	stop, err := worker.Start(temporal.Client, connections, sync.Name)
-	if err != nil {
-		return outcome, err
-	}
-	defer stop()
-
-	run, err := temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID:            workflows.RunID(settings.Name, sync.Name),
-		TaskQueue:     workflows.TaskQueue(settings.Name, sync.Name),
-		StaticSummary: fmt.Sprintf("Sync %s to %s", sync.Name, sync.Destination),
-	}, workflows.Run, workflows.RunInput{Sync: sync.Name})
-	if err != nil {
-		return outcome, fmt.Errorf("start the run: %w", err)
-	}
-
-	if temporal.server != nil {
-		note("Syncing %s to %s. Temporal Web UI: %s", sync.Name, sync.Destination, temporal.server.UI)
-	}
-	stopWatching := watch(ctx, temporal, run.GetID(), connections.Spool().Runs(sync.Name))
-	err = run.Get(ctx, &outcome)
-	outcome, err = workflows.Outcome(outcome, err)
-	stopWatching(outcome.Status == report.Succeeded)
-	if err != nil && ctx.Err() != nil {
-		return outcome, errInterrupted
-	}
+	err = withTemporal(ctx, connections, forARun, func(t *temporal) error {
+		queues := []string{t.Names.RunQueue(sync.Name)}
+		if activities.Exclusive(connections.Config(), sync) {
+			queues = append(queues, t.Names.ControlQueue())
+		}
+		if err := t.poll(queues...); err != nil {
+			return err
+		}
+		run, err := activities.StartRun(ctx, t.Temporal, t.Names, sync.Name)
+		if err != nil {
+			return fmt.Errorf("start the run: %w", err)
+		}
+		if t.addresses.UI != "" {
+			note("Syncing %s to %s. Temporal Web UI: %s", sync.Name, sync.Destination, t.addresses.UI)
+		}
+		stopWatching := watch(ctx, t.Temporal, run.GetID(), connections.Spool().Runs(sync.Name))
+		err = run.Get(ctx, &outcome)
+		outcome, err = workflows.Outcome(outcome, err)
+		stopWatching(outcome.Status == report.Succeeded)
+		switch {
+		case err == nil || ctx.Err() == nil:
+			return err
+		case t.served:
+			return errors.New("interrupted; the run goes on in `hubweave serve`")
+		}
+		return errors.New("interrupted; `hubweave run` goes on from here")
+	})
 	return outcome, err
 }
 
 // runnable returns a sync if all the settings that it needs are there.
-func runnable(settings *config.Config, name string) (config.Sync, error) {
+func runnable(connections *connect.Pool, name string) (config.Sync, error) {
+	settings := connections.Config()
 	sync, err := settings.Sync(name)
 	if err != nil {
 		return sync, err
+	}
+	if standing, _ := report.StandingOf(connections.Spool(), sync.Name); standing.Archived { // the run reports an unreadable one
+		return sync, activities.ArchivedError(sync.Name)
 	}
 	if _, err := settings.HubSpot(); err != nil {
 		return sync, err

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -29,7 +30,10 @@ Exit codes: 0 done; 1 failed; 2 bad usage or configuration;
 3 partly done (some tables kept their previous data).`
 
 func commands() []*cli.Command {
-	return []*cli.Command{demoCommand(), sandboxCommand(), checkCommand(), runCommand(), queryCommand()}
+	return slices.Concat(
+		[]*cli.Command{demoCommand(), sandboxCommand(), checkCommand(), runCommand(), serveCommand(), applyCommand(), statusCommand(), historyCommand()},
+		signalCommands(),
+		[]*cli.Command{queryCommand()})
 }
 
 // Main runs a command line, and returns the exit code.

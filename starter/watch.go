@@ -9,6 +9,7 @@ import (
 
 	"github.com/hubweave/hubweave/pkg/plan"
 	"github.com/hubweave/hubweave/pkg/spool"
+	"github.com/hubweave/hubweave/workflows"
 )
 
 const watchEvery = 500 * time.Millisecond
@@ -56,6 +57,11 @@ func (w *watcher) look(ctx context.Context) {
 			w.told[failure.GetMessage()] = true
 			note("Trying again after: %s", failure.GetMessage())
 		}
+	}
+
+	if wait := workflows.WaitOf(state.GetWorkflowExecutionInfo().GetMemo()); wait != nil && !w.told[wait.Until.String()] {
+		w.told[wait.Until.String()] = true
+		note("Waiting until %s: %s", moment(wait.Until), wait.Reason)
 	}
 
 	runID := state.GetWorkflowExecutionInfo().GetExecution().GetRunId()

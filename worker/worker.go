@@ -1,7 +1,9 @@
-// Package worker registers the workflows and activities, and runs them.
+// Package worker registers the workflows and activities, runs them, and is how
+// commands reach them.
 package worker
 
 import (
+	"sync"
 	"time"
 
 	"go.temporal.io/sdk/client"
@@ -12,18 +14,50 @@ import (
 	"github.com/hubweave/hubweave/workflows"
 )
 
-// Start works on one sync's task queue until stop is called. Stopping lets
-// readers write a last checkpoint.
-func Start(temporal client.Client, connections *connect.Pool, sync string) (stop func(), err error) {
-	w := worker.New(temporal, workflows.TaskQueue(connections.Config().Name, sync), worker.Options{
-		// A cancellation reaches an activity only in the reply to a heartbeat.
-		MaxHeartbeatThrottleInterval: time.Second,
-		WorkerStopTimeout:            5 * time.Second,
-		// Workflow tasks are quick, but a machine that is short of CPU can stall one.
-		DeadlockDetectionTimeout: 8 * time.Second,
-	})
-	w.RegisterWorkflow(workflows.Run)
-	w.RegisterWorkflow(workflows.Source)
-	w.RegisterActivity(&activities.Activities{Connections: connections})
-	return w.Stop, w.Start()
+// Service is one configuration's syncs on one Temporal namespace.
+type Service struct {
+	activities.Activities
+	workers map[string]worker.Worker // by task queue
+}
+
+// New returns a service that polls no task queue yet.
+func New(temporal client.Client, connections *connect.Pool) *Service {
+	return &Service{
+		Activities: activities.Activities{Connections: connections, Temporal: temporal, Names: activities.Names(connections.Config().Name)},
+		workers:    map[string]worker.Worker{},
+	}
+}
+
+// Poll works on task queues until Stop.
+func (s *Service) Poll(queues ...string) error {
+	for _, queue := range queues {
+		if s.workers[queue] != nil {
+			continue
+		}
+		w := worker.New(s.Temporal, queue, worker.Options{
+			Interceptors: workflows.Interceptors(),
+			// A cancellation reaches an activity only in the reply to a heartbeat.
+			MaxHeartbeatThrottleInterval: time.Second,
+			WorkerStopTimeout:            5 * time.Second,
+			// Workflow tasks are quick, but a machine that is short of CPU can stall one.
+			DeadlockDetectionTimeout: 8 * time.Second,
+		})
+		workflows.Register(w)
+		w.RegisterActivity(&s.Activities)
+		if err := w.Start(); err != nil {
+			return err
+		}
+		s.workers[queue] = w
+	}
+	return nil
+}
+
+// Stop ends all work. Readers write a last checkpoint, from which any worker can go on.
+func (s *Service) Stop() {
+	var stopping sync.WaitGroup
+	for _, w := range s.workers {
+		stopping.Go(w.Stop)
+	}
+	stopping.Wait()
+	clear(s.workers)
 }

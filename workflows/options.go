@@ -10,17 +10,18 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/hubweave/hubweave/activities"
+	"github.com/hubweave/hubweave/pkg/config"
 )
 
 // steps names activities by their methods, so that a rename is a compile error.
 var steps *activities.Activities
 
-// TaskQueue is the queue of one sync's work. Each sync has its own, so that a
-// command that runs one takes up no other.
-func TaskQueue(name, sync string) string { return name + "-sync-" + sync }
-
-// RunID is the workflow id of every run of a sync, which is why none overlap.
-func RunID(name, sync string) string { return name + "-run-" + sync }
+// Register adds every workflow to a worker or a replayer.
+func Register(registry interface{ RegisterWorkflow(w any) }) {
+	for _, w := range []any{Run, Source, Due, Control, Registry} {
+		registry.RegisterWorkflow(w)
+	}
+}
 
 // asStep sets the options of an activity. What bounds its retries in practice
 // is the sync's give_up_after, which the activity itself applies.
@@ -57,4 +58,15 @@ func explain(err error) string {
 		return "the worker stopped answering again and again; check its log, and that it has enough memory"
 	}
 	return err.Error()
+}
+
+// Plain returns what a workflow answered as an error for people.
+func Plain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case failedAs(err, activities.BadInput):
+		return &config.Error{Cause: explain(err)}
+	}
+	return errors.New(explain(err))
 }

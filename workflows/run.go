@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"go.temporal.io/api/common/v1"
+	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
@@ -73,10 +75,12 @@ func Outcome(result report.Run, err error) (report.Run, error) {
 
 type run struct {
 	activities.Run
-	report  report.Run
-	sources map[string]*source
-	order   []*source
-	tables  []*tableWork
+	report      report.Run
+	sources     map[string]*source
+	order       []*source
+	tables      []*tableWork
+	readStarted time.Time
+	wait        report.Wait // the latest
 	// stop cancels all work, once the run is superseded.
 	stop       workflow.CancelFunc
 	superseded error
@@ -93,7 +97,7 @@ func (r *run) plan(ctx workflow.Context) (outline activities.Outline, err error)
 func (r *run) work(ctx workflow.Context, outline activities.Outline) {
 	all := workflow.NewWaitGroup(ctx)
 	working, stop := workflow.WithCancel(ctx)
-	r.stop = stop
+	r.stop, r.readStarted = stop, outline.Started
 	spawn := func(task func(workflow.Context)) workflow.CancelFunc {
 		own, cancel := workflow.WithCancel(working)
 		all.Add(1)
@@ -118,15 +122,16 @@ func (r *run) work(ctx workflow.Context, outline activities.Outline) {
 		t.cancel = spawn(func(ctx workflow.Context) { r.deliver(ctx, t) })
 	}
 	r.settle()
+	workflow.Go(working, r.follow)
 	all.Wait(ctx)
+	stop()
+	r.show(ctx)
 
 	r.report.Notices = append(r.report.Notices, outline.Notices...)
 	for _, t := range r.tables {
 		r.report.Tables = append(r.report.Tables, t.report)
 	}
-	for _, id := range outline.Stale {
-		r.report.Tables = append(r.report.Tables, report.Table{Schema: id.Schema, Name: id.Name, Status: report.Stale})
-	}
+	r.report.Tables = append(r.report.Tables, outline.Stale...)
 }
 
 // settle spreads failures: a table fails with any of its sources, and a source
@@ -152,6 +157,18 @@ func (r *run) settle() {
 	}
 }
 
+// waitMemo holds a run's latest report.Wait, where it can be read without a worker.
+const waitMemo = "wait"
+
+// WaitOf returns the wait that a run with this memo is in, or nil.
+func WaitOf(memo *common.Memo) *report.Wait {
+	var wait report.Wait
+	if converter.GetDefaultDataConverter().FromPayload(memo.GetFields()[waitMemo], &wait) != nil || wait.Until.Before(time.Now()) {
+		return nil
+	}
+	return &wait
+}
+
 // patiently repeats a step after each long wait that HubSpot asks for. A timer
 // holds no worker, and survives restarts.
 func (r *run) patiently(ctx workflow.Context, step func() error) error {
@@ -167,9 +184,16 @@ func (r *run) patiently(ctx workflow.Context, step func() error) error {
 		if !ok {
 			return err
 		}
-		var pause activities.Pause
+		var pause report.Wait
 		if err := cause.Details(&pause); err != nil {
 			return err
+		}
+		if !pause.Until.Equal(r.wait.Until) {
+			r.wait = pause
+			r.show(ctx)
+			if err := workflow.UpsertMemo(ctx, map[string]any{waitMemo: pause}); err != nil {
+				return err
+			}
 		}
 		timer := workflow.TimerOptions{Summary: "Wait: " + pause.Reason}
 		if err := workflow.NewTimerWithOptions(ctx, max(pause.Until.Sub(workflow.Now(ctx)), least), timer).Get(ctx, nil); err != nil {

@@ -112,7 +112,7 @@ func final(kind, message string, details ...any) error {
 }
 
 func quota(until time.Time) error {
-	return final(activities.Wait, "quota", activities.Pause{Until: until, Reason: "the daily quota"})
+	return final(activities.Wait, "quota", report.Wait{Until: until, Reason: "the daily quota"})
 }
 
 // outcomeOf runs the workflow, which must end with a report and have cleaned up.

@@ -18,10 +18,12 @@ type source struct {
 	activities.SourceOutline
 	follows *source
 	// slots are apart for sources that follow another, so that they never keep it waiting.
-	slots  workflow.Semaphore
-	cancel workflow.CancelFunc
-	starts int // how often reading has begun, or gone on after a wait
-	done   bool
+	slots    workflow.Semaphore
+	cancel   workflow.CancelFunc
+	starts   int // how often reading has begun, or gone on after a wait
+	done     bool
+	stopped  bool
+	progress spool.Progress
 }
 
 // failure says why the source cannot be completed, if that is so.
@@ -34,6 +36,7 @@ func (s *source) failure() string {
 
 func (r *run) read(ctx workflow.Context, s *source) {
 	err := r.extract(ctx, s)
+	s.stopped = true
 	if s.done = err == nil; !s.done && ctx.Err() == nil {
 		s.Error = explain(err)
 		r.settle()
@@ -56,7 +59,7 @@ func (r *run) extract(ctx workflow.Context, s *source) error {
 	in := SourceInput{activities.ExtractInput{Run: r.Run, Source: s.Key}, s.Label}
 	return r.patiently(ctx, func() error {
 		s.starts++
-		if done, err := in.extract(ctx); done || err != nil {
+		if done, err := in.extract(ctx, &s.progress); done || err != nil {
 			return err
 		}
 		child := workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
@@ -74,16 +77,15 @@ type SourceInput struct {
 	Label string `json:"label"`
 }
 
-func (in SourceInput) extract(ctx workflow.Context) (done bool, err error) {
-	var progress spool.Progress
-	err = workflow.ExecuteActivity(asStep(ctx, "Read "+in.Label), steps.Extract, in.ExtractInput).Get(ctx, &progress)
+func (in SourceInput) extract(ctx workflow.Context, progress *spool.Progress) (done bool, err error) {
+	err = workflow.ExecuteActivity(asStep(ctx, "Read "+in.Label), steps.Extract, in.ExtractInput).Get(ctx, progress)
 	return progress.Done, err
 }
 
 // Source reads a large source to its end, in a history of its own.
 func Source(ctx workflow.Context, in SourceInput) error {
 	for !workflow.GetInfo(ctx).GetContinueAsNewSuggested() {
-		if done, err := in.extract(ctx); done || err != nil {
+		if done, err := in.extract(ctx, &spool.Progress{}); done || err != nil {
 			return err
 		}
 	}

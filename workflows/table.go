@@ -23,7 +23,7 @@ type tableWork struct {
 }
 
 func (r *run) newTable(outline activities.TableOutline) *tableWork {
-	t := &tableWork{TableOutline: outline, report: report.Table{Schema: outline.Schema, Name: outline.Name, Status: report.Pending}}
+	t := &tableWork{TableOutline: outline, report: report.Table{Schema: outline.Schema, Name: outline.Name, Status: report.Pending, FreshAsOf: outline.FreshAsOf}}
 	if outline.Error != "" {
 		t.report.Status, t.report.Error = report.TableFailed, outline.Error
 	}
@@ -68,7 +68,9 @@ func (r *run) deliver(ctx workflow.Context, t *tableWork) {
 	if err != nil {
 		t.fail(explain(err))
 		r.settle()
+		return
 	}
+	t.report.FreshAsOf = r.readStarted
 }
 
 func (r *run) loadAndPublish(ctx workflow.Context, t *tableWork) error {

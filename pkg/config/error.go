@@ -31,7 +31,7 @@ func (e *Error) Error() string {
 	if e.Path != "" {
 		parts = append(parts, e.Path)
 	}
-	return strings.Join(append(parts, e.Cause+"; "+e.Fix), ": ")
+	return strings.Join(append(parts, strings.TrimSuffix(e.Cause+"; "+e.Fix, "; ")), ": ")
 }
 
 // Unwrap returns fs.ErrNotExist if the configuration file itself is missing.

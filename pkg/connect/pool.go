@@ -46,6 +46,9 @@ func NewPool(settings *config.Config, options Options) *Pool {
 // Config returns the latest valid configuration.
 func (p *Pool) Config() *config.Config { return p.source.Current() }
 
+// ConfigError says why the last call of Config could not take up the file, or is nil.
+func (p *Pool) ConfigError() error { return p.source.Err() }
+
 // Spool returns the spool, which stays where it was when the process started.
 func (p *Pool) Spool() spool.Folder { return p.spool }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/hubweave/hubweave/pkg/extract"
 	"github.com/hubweave/hubweave/pkg/layout"
 	"github.com/hubweave/hubweave/pkg/layout/dataout"
+	"github.com/hubweave/hubweave/pkg/report"
 	"github.com/hubweave/hubweave/pkg/spool"
 	"github.com/hubweave/hubweave/pkg/table"
 	"github.com/hubweave/hubweave/pkg/warehouse"
@@ -30,8 +31,8 @@ type Plan struct {
 	Sources  []Source  `json:"sources"`
 	Tables   []Table   `json:"tables"`
 	// Stale lists the tables that were published before and that nothing feeds now.
-	Stale   []table.ID `json:"stale,omitempty"`
-	Notices []string   `json:"notices,omitempty"`
+	Stale   []report.Table `json:"stale,omitempty"`
+	Notices []string       `json:"notices,omitempty"`
 }
 
 // Source is one thing to read. Exactly one of its pointers is set.
@@ -55,6 +56,8 @@ type Table struct {
 	Definition table.Table `json:"definition"`
 	// Baseline is the table's version in SYNC_LOG when the plan was made.
 	Baseline int64 `json:"baseline"`
+	// FreshAsOf is when the data that it has now was read.
+	FreshAsOf time.Time `json:"fresh_as_of,omitzero"`
 	// Sources holds the keys of the sources that feed it.
 	Sources []string `json:"sources"`
 	// Widens says that its columns are known only once its source has been read.
@@ -70,6 +73,14 @@ func (p *Plan) Save(run spool.Folder) error { return spool.Add(run, fileName, p)
 
 // Load reads the plan in a run's folder.
 func Load(run spool.Folder) (*Plan, error) { return spool.Get[*Plan](run, fileName) }
+
+// Published reports whether the sync has published any table before.
+func (p *Plan) Published() bool {
+	return len(p.Stale) > 0 || slices.ContainsFunc(p.Tables, func(t Table) bool { return t.Baseline > 0 })
+}
+
+// Exported tells a source that was selected from one that only serves another.
+func (s Source) Exported() bool { return s.Objects == nil || !s.Objects.IDsOnly }
 
 // Source returns the source with one of the plan's keys.
 func (p *Plan) Source(key string) Source {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hubweave/hubweave/pkg/layout"
+	"github.com/hubweave/hubweave/pkg/report"
 	"github.com/hubweave/hubweave/pkg/table"
 )
 
@@ -33,7 +34,7 @@ func (p *planner) layOutTables() {
 				}
 			}
 		} else if p.past[id].Exists {
-			p.plan.Stale = append(p.plan.Stale, id)
+			p.plan.Stale = append(p.plan.Stale, report.Table{Schema: id.Schema, Name: id.Name, Status: report.Stale, FreshAsOf: p.past[id].ReadStarted})
 		}
 	}
 }
@@ -51,7 +52,8 @@ func feed[T any](p *planner, source Source, feeds []layout.Feed[T]) {
 		t := p.table(f.Table.ID)
 		switch {
 		case t == nil:
-			p.plan.Tables = append(p.plan.Tables, Table{Definition: *f.Table, Baseline: p.past[f.Table.ID].Version, Widens: f.Widen != nil})
+			p.plan.Tables = append(p.plan.Tables, Table{Definition: *f.Table, Baseline: p.past[f.Table.ID].Version,
+				FreshAsOf: p.past[f.Table.ID].ReadStarted, Widens: f.Widen != nil})
 			t = p.table(f.Table.ID)
 		case !f.Shared:
 			t.Error = fmt.Sprintf("%s and %s would both be the table %s; put one of them in another sync",

@@ -38,8 +38,10 @@ type Run struct {
 	Status   Status    `json:"status"`
 	Started  time.Time `json:"started"`
 	Finished time.Time `json:"finished,omitzero"`
-	Requests int64     `json:"requests"`
-	Tables   []Table   `json:"tables"`
+	// LastSuccess is the end of this run or of the last one that succeeded.
+	LastSuccess time.Time `json:"last_success,omitzero"`
+	Requests    int64     `json:"requests"`
+	Tables      []Table   `json:"tables"`
 	// Error says why a run failed before it reached any table.
 	Error string `json:"error,omitempty"`
 	// BadInput says that the Error is in the configuration.
@@ -54,9 +56,11 @@ type Table struct {
 	Name   string      `json:"name"`
 	Status TableStatus `json:"status"`
 	// Rows is absent where the run has not counted them.
-	Rows     *int64 `json:"rows,omitempty"`
-	LoadPath string `json:"load_path,omitempty"`
-	Error    string `json:"error,omitempty"`
+	Rows *int64 `json:"rows,omitempty"`
+	// FreshAsOf is when the reading of the data now in the table began.
+	FreshAsOf time.Time `json:"fresh_as_of,omitzero"`
+	LoadPath  string    `json:"load_path,omitempty"`
+	Error     string    `json:"error,omitempty"`
 }
 
 // Any reports whether some table has the status.
@@ -74,4 +78,31 @@ func (r Run) Failure() string {
 		return fmt.Sprintf("%s failed: %s", failed[0].Name, failed[0].Error)
 	}
 	return fmt.Sprintf("%d tables failed, first %s: %s", len(failed), failed[0].Name, failed[0].Error)
+}
+
+// Took is how long the run lasted.
+func (r Run) Took() time.Duration { return r.Finished.Sub(r.Started).Round(100 * time.Millisecond) }
+
+// Totals counts the tables that the run published, and their rows.
+func (r Run) Totals() (tables int, rows int64) {
+	for _, t := range r.Tables {
+		if t.Status == Published {
+			tables++
+			rows += *t.Rows
+		}
+	}
+	return tables, rows
+}
+
+// Roughly writes a length of time in one unit.
+func Roughly(d time.Duration) string {
+	switch {
+	case d < 90*time.Second:
+		return fmt.Sprintf("%.0f s", max(d, 0).Seconds())
+	case d < 90*time.Minute:
+		return fmt.Sprintf("%.0f min", d.Minutes())
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%.0f h", d.Hours())
+	}
+	return fmt.Sprintf("%.0f days", d.Hours()/24)
 }

@@ -2,12 +2,13 @@ package report
 
 import (
 	"slices"
+	"time"
 
 	"github.com/hubweave/hubweave/pkg/spool"
 )
 
-// kept is how many runs of each sync are remembered.
-const kept = 100
+// Kept is how many runs of each sync are remembered.
+const Kept = 100
 
 func folder(root spool.Folder, sync string) spool.Folder { return root.State().In("runs", sync) }
 
@@ -26,7 +27,7 @@ func Save(root spool.Folder, r Run) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range names[:max(len(names)-kept, 0)] {
+	for _, name := range names[:max(len(names)-Kept, 0)] {
 		if err := runs.Remove(name); err != nil {
 			return err
 		}
@@ -40,15 +41,15 @@ func Saved(root spool.Folder, r Run) (Run, error) {
 	return spool.Get[Run](folder(root, r.Sync), r.fileName())
 }
 
-// History returns a sync's finished runs, newest first.
-func History(root spool.Folder, sync string) ([]Run, error) {
+// History returns a sync's last n finished runs, newest first.
+func History(root spool.Folder, sync string, n int) ([]Run, error) {
 	runs := folder(root, sync)
 	names, err := runs.List()
 	if err != nil {
 		return nil, err
 	}
 	var history []Run
-	for _, name := range slices.Backward(names) {
+	for _, name := range slices.Backward(names[max(len(names)-n, 0):]) {
 		r, err := spool.Get[Run](runs, name)
 		if err != nil {
 			return nil, err
@@ -56,4 +57,15 @@ func History(root spool.Folder, sync string) ([]Run, error) {
 		history = append(history, r)
 	}
 	return history, nil
+}
+
+// LastSuccess returns when the sync last succeeded, counting a run that is about to be saved.
+func LastSuccess(root spool.Folder, r Run) time.Time {
+	if r.Status == Succeeded {
+		return r.Finished
+	}
+	if before, err := History(root, r.Sync, 1); err == nil && len(before) > 0 {
+		return before[0].LastSuccess
+	}
+	return time.Time{}
 }

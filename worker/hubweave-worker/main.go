@@ -41,13 +41,7 @@ func work(ctx context.Context, file string) (err error) {
 	connections := connect.NewPool(settings, connect.Options{})
 	defer func() { err = errors.Join(err, connections.Close()) }()
 
-	for _, sync := range settings.Syncs {
-		stop, err := worker.Start(temporal, connections, sync.Name)
-		if err != nil {
-			return err
-		}
-		defer stop()
-	}
-	<-ctx.Done()
-	return nil
+	service := worker.New(temporal, connections)
+	defer service.Stop()
+	return service.Serve(ctx, func(*config.Config) error { return nil })
 }

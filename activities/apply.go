@@ -1,0 +1,178 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+
+	"github.com/hubweave/hubweave/pkg/config"
+	"github.com/hubweave/hubweave/pkg/plan"
+	"github.com/hubweave/hubweave/pkg/report"
+)
+
+// ApplyInput asks for a sync's schedule to follow the file.
+type ApplyInput struct {
+	Sync string `json:"sync"`
+	// Restore revives the sync if it is archived.
+	Restore bool `json:"restore,omitempty"`
+}
+
+// Action is what Apply did.
+type Action string
+
+// The actions.
+const (
+	Created   Action = "created"
+	Updated   Action = "updated"
+	Unchanged Action = "unchanged"
+	Restored  Action = "restored"
+	Removed   Action = "removed"
+	Skipped   Action = "archived"
+	Refused   Action = "refused"
+)
+
+// Change is the result of applying one sync.
+type Change struct {
+	Sync     string `json:"sync"`
+	Action   Action `json:"action"`
+	Schedule string `json:"schedule,omitempty"`
+	// Was is the schedule before an update.
+	Was     string   `json:"was,omitempty"`
+	Paused  bool     `json:"paused,omitempty"`
+	Started bool     `json:"started,omitempty"` // a first run
+	Error   string   `json:"error,omitempty"`
+	Notices []string `json:"notices,omitempty"`
+}
+
+// lookFor bounds Apply's look at HubSpot and the destination.
+const lookFor = 20 * time.Second
+
+// Apply brings a sync's schedule in line with the file. It may be repeated.
+func (a *Activities) Apply(ctx context.Context, in ApplyInput) (Change, error) {
+	return step(ctx, a, in.Sync, func(ctx context.Context, _ *watch) (Change, error) {
+		standing, err := report.StandingOf(a.spool(), in.Sync)
+		if err != nil {
+			return Change{}, err
+		}
+		sync, err := a.Connections.Config().Sync(in.Sync)
+		switch {
+		case err != nil:
+			return a.remove(ctx, in.Sync, standing)
+		case standing.Archived && !in.Restore:
+			return Change{Sync: in.Sync, Action: Skipped}, a.deleteSchedule(ctx, in.Sync)
+		}
+
+		change := Change{Sync: in.Sync, Schedule: sync.Schedule.String()}
+		p, err := a.preview(ctx, sync)
+		switch {
+		case errors.As(err, new(*config.Error)):
+			return Change{Sync: in.Sync, Action: Refused, Error: err.Error()}, nil
+		case err != nil:
+			// An outage must not leave a sync without its schedule. Each run checks again.
+			change.Notices = []string{fmt.Sprintf("its sources could not be checked: %v", err)}
+		default:
+			change.Notices = p.Notices
+		}
+		return a.schedule(ctx, sync, standing, change, p != nil && p.Published())
+	})
+}
+
+// preview plans a run that does not take place, and claims its sources.
+func (a *Activities) preview(ctx context.Context, sync config.Sync) (*plan.Plan, error) {
+	ctx, cancel := context.WithTimeout(ctx, lookFor)
+	defer cancel()
+	p, err := a.makePlan(ctx, Run{Sync: sync.Name})
+	if err != nil {
+		return nil, err
+	}
+	return p, a.claim(ctx, p)
+}
+
+func (a *Activities) remove(ctx context.Context, sync string, standing report.Standing) (Change, error) {
+	if err := a.deleteSchedule(ctx, sync); err != nil {
+		return Change{}, err
+	}
+	return Change{Sync: sync, Action: Removed, Was: standing.Schedule}, report.Standing{Archived: standing.Archived}.Save(a.spool(), sync)
+}
+
+func (a *Activities) schedule(ctx context.Context, sync config.Sync, was report.Standing, change Change, published bool) (Change, error) {
+	now, standing := time.Now(), was
+	switch {
+	case was.Archived:
+		change.Action, standing.Archived, standing.Paused = Restored, false, false
+	case was.Schedule == "":
+		change.Action = Created
+	case was.Schedule != change.Schedule:
+		change.Action, change.Was = Updated, was.Schedule
+	default:
+		change.Action = Unchanged
+	}
+	if standing.Schedule != change.Schedule {
+		standing.Schedule, standing.Applied = change.Schedule, now
+	}
+
+	var err error
+	if s := sync.Schedule; s.Frequency == config.Once && !s.Start.After(now) {
+		history, err := report.History(a.spool(), sync.Name, 1)
+		if err = errors.Join(err, a.deleteSchedule(ctx, sync.Name)); err != nil {
+			return change, err
+		}
+		change.Started = len(history) == 0 && !published
+	} else {
+		change.Started = change.Action == Created && s.Start.IsZero()
+		standing.Paused, err = a.putSchedule(ctx, sync.Name, scheduleSpec(s, standing.Applied, now), standing.Paused)
+	}
+	change.Paused, change.Started = standing.Paused, change.Started && !standing.Paused
+	if err == nil && change.Started {
+		_, err = StartRun(ctx, a.Temporal, a.Names, sync.Name)
+	}
+	if err != nil {
+		return change, err
+	}
+	return change, standing.Save(a.spool(), sync.Name)
+}
+
+// putSchedule creates or updates a schedule, and reports whether it is paused.
+// One that exists keeps its own state, since the Web UI can pause it too.
+func (a *Activities) putSchedule(ctx context.Context, sync string, spec client.ScheduleSpec, paused bool) (bool, error) {
+	action := &client.ScheduleWorkflowAction{
+		ID: a.Names.Due(sync), Workflow: dueWorkflow, Args: []any{SyncInput{a.Names, sync}},
+		TaskQueue: a.Names.DueQueue(), StaticSummary: "Start the scheduled run of " + sync,
+	}
+	err := a.scheduleOf(ctx, sync).Update(ctx, client.ScheduleUpdateOptions{DoUpdate: func(in client.ScheduleUpdateInput) (*client.ScheduleUpdate, error) {
+		schedule := in.Description.Schedule
+		schedule.Spec, schedule.Action, paused = &spec, action, schedule.State.Paused
+		return &client.ScheduleUpdate{Schedule: &schedule}, nil
+	}})
+	if NotFound(err) {
+		// Skipping overlaps is also what makes one catch-up run of many missed ones.
+		_, err = a.Temporal.ScheduleClient().Create(ctx, client.ScheduleOptions{
+			ID: a.Names.Control(sync), Spec: spec, Action: action, Paused: paused, Overlap: enums.SCHEDULE_OVERLAP_POLICY_SKIP,
+			CatchupWindow: 10 * 365 * 24 * time.Hour,
+		})
+	}
+	return paused, err
+}
+
+func (a *Activities) scheduleOf(ctx context.Context, sync string) client.ScheduleHandle {
+	return a.Temporal.ScheduleClient().GetHandle(ctx, a.Names.Control(sync))
+}
+
+func (a *Activities) deleteSchedule(ctx context.Context, sync string) error {
+	return unlessNotFound(a.scheduleOf(ctx, sync).Delete(ctx))
+}
+
+// NotFound reports whether Temporal has no such schedule or open workflow.
+func NotFound(err error) bool { return errors.As(err, new(*serviceerror.NotFound)) }
+
+func unlessNotFound(err error) error {
+	if NotFound(err) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,109 @@
+package activities
+
+import (
+	"context"
+	"errors"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/hubweave/hubweave/pkg/config"
+	"github.com/hubweave/hubweave/pkg/report"
+)
+
+// Signal is the name of a signal to a sync's control workflow. None has a payload.
+type Signal string
+
+// The signals.
+const (
+	PauseSignal   Signal = "pause"
+	ResumeSignal  Signal = "resume"
+	RunNowSignal  Signal = "run-now"
+	ArchiveSignal Signal = "archive"
+)
+
+// ObeyInput is a signal that a sync has received.
+type ObeyInput struct {
+	Sync   string `json:"sync"`
+	Signal Signal `json:"signal"`
+}
+
+// Obey does what a signal asks. It may be repeated.
+func (a *Activities) Obey(ctx context.Context, in ObeyInput) error {
+	return do(ctx, a, in.Sync, func(ctx context.Context) error {
+		standing, err := report.StandingOf(a.spool(), in.Sync)
+		if err != nil {
+			return err
+		}
+		if in.Signal == ArchiveSignal {
+			return a.archive(ctx, in.Sync, standing)
+		}
+		if standing.Archived {
+			return ArchivedError(in.Sync)
+		}
+		switch in.Signal {
+		case RunNowSignal:
+			_, err = StartRun(ctx, a.Temporal, a.Names, in.Sync)
+			return err
+		case PauseSignal:
+			err = a.scheduleOf(ctx, in.Sync).Pause(ctx, client.SchedulePauseOptions{Note: "Paused by the signal"})
+		case ResumeSignal:
+			err = a.scheduleOf(ctx, in.Sync).Unpause(ctx, client.ScheduleUnpauseOptions{Note: "Resumed by the signal"})
+		}
+		if err := unlessNotFound(err); err != nil {
+			return err
+		}
+		standing.Paused = in.Signal == PauseSignal
+		return standing.Save(a.spool(), in.Sync)
+	})
+}
+
+// archive sets the flag first: from then on no run can start, and the sync's sources are free.
+func (a *Activities) archive(ctx context.Context, sync string, standing report.Standing) error {
+	standing.Archived = true
+	if err := errors.Join(standing.Save(a.spool(), sync), a.deleteSchedule(ctx, sync)); err != nil {
+		return err
+	}
+	if err := a.Temporal.CancelWorkflow(ctx, a.Names.Run(sync), ""); err != nil {
+		return unlessNotFound(err)
+	}
+	err := a.Temporal.GetWorkflow(ctx, a.Names.Run(sync), "").Get(ctx, nil)
+	if errors.As(err, new(*temporal.WorkflowExecutionError)) {
+		return nil // it has ended
+	}
+	return err
+}
+
+// ArchivedError refuses work on an archived sync.
+func ArchivedError(sync string) error {
+	return &config.Error{Cause: "the sync " + sync + " is archived", Fix: "revive it with `hubweave apply --restore " + sync + "`"}
+}
+
+// StartRun starts a run of a sync, or returns the one that is open.
+func StartRun(ctx context.Context, on client.Client, names Names, sync string) (client.WorkflowRun, error) {
+	return on.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+		ID: names.Run(sync), TaskQueue: names.RunQueue(sync), StaticSummary: "Run the sync " + sync,
+	}, runWorkflow, SyncInput{names, sync})
+}
+
+// IsDue says whether a run that the schedule asked for, perhaps long ago, is still wanted.
+func (a *Activities) IsDue(ctx context.Context, name string) (bool, error) {
+	return step(ctx, a, name, func(ctx context.Context, _ *watch) (bool, error) {
+		if err := a.followPause(ctx, name); err != nil {
+			return false, err
+		}
+		sync, err := a.Connections.Config().Sync(name)
+		if err != nil {
+			return false, nil // it has left the file
+		}
+		state, err := a.state(sync)
+		if sync.Schedule.Frequency == config.Once && state.LastRun != nil && !state.LastRun.Started.Before(sync.Schedule.Start) {
+			return false, err
+		}
+		return state.Status != report.Archived && state.Status != report.Paused, err
+	})
+}
+
+func (a *Activities) state(sync config.Sync) (report.Sync, error) {
+	return report.SyncOf(a.spool(), sync.Name, sync.Schedule.Start, sync.StaleAfter)
+}

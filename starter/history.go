@@ -1,0 +1,56 @@
+package starter
+
+import (
+	"fmt"
+
+	"github.com/jedib0t/go-pretty/v6/text"
+	"github.com/urfave/cli/v2"
+
+	"github.com/hubweave/hubweave/pkg/connect"
+	"github.com/hubweave/hubweave/pkg/report"
+)
+
+func historyCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "history",
+		Usage:     "list a sync's last 100 runs, newest first",
+		ArgsUsage: "SYNC",
+		Flags:     []cli.Flag{&cli.BoolFlag{Name: "tables", Usage: "show each run's tables", DisableDefaultText: true}},
+		Action: connected(func(c *cli.Context, connections *connect.Pool, name string) error {
+			sync, err := connections.Config().Sync(name)
+			if err != nil {
+				return err
+			}
+			runs, err := report.History(connections.Spool(), sync.Name, report.Kept)
+			switch {
+			case err != nil:
+				return err
+			case c.Bool("json"):
+				return printJSON(struct {
+					Sync string       `json:"sync"`
+					Runs []report.Run `json:"runs"`
+				}{sync.Name, runs})
+			case len(runs) == 0:
+				say("%s has not finished a run yet.", sync.Name)
+			case c.Bool("tables"):
+				for _, run := range runs {
+					say("\n%s:", moment(run.Started))
+					printTables(run, true)
+				}
+			default:
+				printHistory(runs)
+			}
+			return nil
+		}),
+	}
+}
+
+func printHistory(runs []report.Run) {
+	grid := newGrid("Started", "Status", "Took", "Requests", "Published", "Rows", "Error")
+	for _, run := range runs {
+		tables, rows := run.Totals()
+		grid.AppendRow(gridRow(moment(run.Started), string(run.Status), run.Took().String(), thousands(run.Requests),
+			fmt.Sprint(tables, " of ", len(run.Tables)), thousands(rows), text.WrapSoft(run.Failure(), 60)))
+	}
+	grid.Render()
+}

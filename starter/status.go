@@ -1,0 +1,133 @@
+package starter
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/hubweave/hubweave/pkg/config"
+	"github.com/hubweave/hubweave/pkg/report"
+)
+
+func statusCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "status",
+		Usage:       "show each sync's state, last success and next run",
+		ArgsUsage:   "[SYNC]",
+		Description: "It exits 1 if a sync's last run failed, or if it has had no success within its stale_after.",
+		Action:      status,
+	}
+}
+
+func status(c *cli.Context) (err error) {
+	name, err := argument(c)
+	if err != nil {
+		return err
+	}
+	settings, invalid := loadConfig(c)
+	if invalid != nil {
+		if settings, err = recallInForce(cmp.Or(c.String("config"), config.FileName)); err != nil {
+			return invalid
+		}
+	}
+	syncs, err := chosenSyncs(settings, name)
+	if err != nil {
+		return err
+	}
+	connections := connectTo(settings)
+	defer func() { err = errors.Join(err, connections.Close()) }()
+
+	states := make([]report.Sync, len(syncs))
+	if err := withTemporal(c.Context, connections, briefly, func(t *temporal) (err error) {
+		for i, sync := range syncs {
+			if states[i], err = t.Status(c.Context, sync); err != nil {
+				return err
+			}
+			states[i].Notices = append(states[i].Notices, t.caveats(states[i], invalid)...)
+		}
+		return nil
+	}); err != nil {
+		return err
+	}
+
+	switch {
+	case !c.Bool("json"):
+		printStates(states, len(states) == 1)
+	case name != "":
+		err = printJSON(states[0])
+	default:
+		err = printJSON(map[string][]report.Sync{"syncs": states})
+	}
+	switch {
+	case err != nil:
+		return err
+	case invalid != nil:
+		return cli.Exit("", exitUsage)
+	case slices.ContainsFunc(states, func(s report.Sync) bool { return s.Failing() || s.Overdue }):
+		return cli.Exit("", exitFailed)
+	}
+	return nil
+}
+
+// chosenSyncs returns the named sync, or all of them.
+func chosenSyncs(settings *config.Config, name string) ([]config.Sync, error) {
+	if name == "" {
+		return settings.Syncs, nil
+	}
+	sync, err := settings.Sync(name)
+	return []config.Sync{sync}, err
+}
+
+// caveats says what stands between a sync and its next run.
+func (t *temporal) caveats(state report.Sync, invalid error) []string {
+	var notices []string
+	if invalid != nil {
+		notices = append(notices, "the file is not valid, so `serve` keeps to the last good one: "+invalid.Error())
+	}
+	if t.own && state.OpenRun != "" {
+		notices = append(notices, "its run was interrupted; `hubweave run` or `hubweave serve` goes on with it")
+	} else if t.unattended() && !state.NextRun.IsZero() {
+		notices = append(notices, notServing)
+	}
+	return notices
+}
+
+func printStates(states []report.Sync, inFull bool) {
+	grid := newGrid("Sync", "Status", "Schedule", "Last success", "Next run")
+	for _, s := range states {
+		status := string(s.Status)
+		if s.Overdue {
+			status += ", overdue"
+		}
+		grid.AppendRow(gridRow(s.Sync, status, s.Schedule, moment(s.LastSuccess), moment(s.NextRun)))
+	}
+	grid.Render()
+	for _, s := range states {
+		if s.Wait != nil {
+			say("%s: waiting until %s: %s", s.Sync, moment(s.Wait.Until), s.Wait.Reason)
+		}
+		for _, notice := range s.Notices {
+			say("%s: %s", s.Sync, notice)
+		}
+		if inFull && s.LastRun != nil {
+			say("\nLast run, %s:", moment(s.LastRun.Started))
+			printTables(*s.LastRun, true)
+		} else if s.Failing() {
+			say("%s: %s", s.Sync, s.LastRun.Failure())
+		}
+	}
+}
+
+// moment writes a time in the local zone, and how far off it is.
+func moment(at time.Time) string {
+	switch {
+	case at.IsZero():
+		return ""
+	case at.After(time.Now()):
+		return at.Local().Format("2006-01-02 15:04 MST") + " (in " + report.Roughly(time.Until(at)) + ")"
+	}
+	return at.Local().Format("2006-01-02 15:04 MST") + " (" + report.Roughly(time.Since(at)) + " ago)"
+}

@@ -1,0 +1,81 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"reflect"
+	"time"
+
+	"github.com/hubweave/hubweave/activities"
+	"github.com/hubweave/hubweave/pkg/config"
+)
+
+const (
+	rereadEvery  = 2 * time.Second
+	reapplyAfter = time.Minute
+)
+
+// Serve works on every sync, and keeps the schedules in line with the file,
+// until ctx ends. It calls applied with each configuration that it has taken up.
+func (s *Service) Serve(ctx context.Context, applied func(*config.Config) error) error {
+	var current *config.Config
+	var retry time.Time
+	var complaint string
+	for ticks := time.Tick(rereadEvery); ctx.Err() == nil; {
+		settings := s.Connections.Config()
+		if err := s.Connections.ConfigError(); err != nil && err.Error() != complaint {
+			slog.Error("The edit is not valid, so the last good configuration stays in force.", "error", err)
+			complaint = err.Error()
+		} else if err == nil {
+			complaint = ""
+		}
+		if !reflect.DeepEqual(settings, current) || !retry.IsZero() && time.Now().After(retry) {
+			current, retry = settings, time.Time{}
+			if err := s.Poll(s.queues(settings)...); err != nil {
+				return fmt.Errorf("start the workers: %w", err)
+			}
+			if !s.applyAndLog(ctx) {
+				retry = time.Now().Add(reapplyAfter)
+			}
+			if err := applied(settings); err != nil {
+				return err
+			}
+		}
+		select {
+		case <-ctx.Done():
+		case <-ticks:
+		}
+	}
+	return nil
+}
+
+func (s *Service) queues(settings *config.Config) []string {
+	queues := []string{s.Names.ControlQueue(), s.Names.DueQueue()}
+	for _, sync := range settings.Syncs {
+		queues = append(queues, s.Names.RunQueue(sync.Name))
+	}
+	return queues
+}
+
+// applyAndLog reports whether every sync was applied. A refusal can pass by
+// itself, as when the sync that had a source is archived.
+func (s *Service) applyAndLog(ctx context.Context) bool {
+	changes, err := s.ApplyAll(ctx, "")
+	if err != nil && ctx.Err() == nil {
+		slog.Error("The schedules could not be applied.", "error", err)
+	}
+	all := err == nil
+	for _, change := range changes {
+		if change.Error != "" {
+			slog.Error("The sync is refused.", "sync", change.Sync, "error", change.Error)
+			all = false
+		} else if change.Action != activities.Unchanged {
+			slog.Info("Applied.", "sync", change.Sync, "action", change.Action, "schedule", change.Schedule)
+		}
+		for _, notice := range change.Notices {
+			slog.Warn(notice, "sync", change.Sync)
+		}
+	}
+	return all
+}
