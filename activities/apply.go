@@ -44,7 +44,7 @@ type Change struct {
 	// Was is the schedule before an update.
 	Was     string   `json:"was,omitempty"`
 	Paused  bool     `json:"paused,omitempty"`
-	Started bool     `json:"started,omitempty"` // a first run
+	Started bool     `json:"started,omitempty"` // a run
 	Error   string   `json:"error,omitempty"`
 	Notices []string `json:"notices,omitempty"`
 }
@@ -71,7 +71,7 @@ func (a *Activities) Apply(ctx context.Context, in ApplyInput) (Change, error) {
 		p, err := a.preview(ctx, sync)
 		switch {
 		case errors.As(err, new(*config.Error)):
-			return Change{Sync: in.Sync, Action: Refused, Error: err.Error()}, nil
+			return a.refuse(in.Sync, standing, err)
 		case err != nil:
 			// An outage must not leave a sync without its schedule. Each run checks again.
 			change.Notices = []string{fmt.Sprintf("its sources could not be checked: %v", err)}
@@ -91,6 +91,14 @@ func (a *Activities) preview(ctx context.Context, sync config.Sync) (*plan.Plan,
 		return nil, err
 	}
 	return p, a.claim(ctx, p)
+}
+
+// refuse starts the clock of a new sync, so that one that stays refused becomes overdue.
+func (a *Activities) refuse(sync string, standing report.Standing, cause error) (Change, error) {
+	if standing.Applied.IsZero() {
+		standing.Applied = time.Now()
+	}
+	return Change{Sync: sync, Action: Refused, Error: cause.Error()}, standing.Save(a.spool(), sync)
 }
 
 func (a *Activities) remove(ctx context.Context, sync string, standing report.Standing) (Change, error) {
@@ -116,18 +124,20 @@ func (a *Activities) schedule(ctx context.Context, sync config.Sync, was report.
 		standing.Schedule, standing.Applied = change.Schedule, now
 	}
 
+	var due bool
 	var err error
 	if s := sync.Schedule; s.Frequency == config.Once && !s.Start.After(now) {
-		history, err := report.History(a.spool(), sync.Name, 1)
-		if err = errors.Join(err, a.deleteSchedule(ctx, sync.Name)); err != nil {
-			return change, err
+		if err = a.deleteSchedule(ctx, sync.Name); err == nil {
+			due, err = a.onceIsDue(sync, standing, published)
 		}
-		change.Started = len(history) == 0 && !published
 	} else {
-		change.Started = change.Action == Created && s.Start.IsZero()
+		due = change.Action == Created && s.Start.IsZero()
 		standing.Paused, err = a.putSchedule(ctx, sync.Name, scheduleSpec(s, standing.Applied, now), standing.Paused)
 	}
-	change.Paused, change.Started = standing.Paused, change.Started && !standing.Paused
+	if err == nil && !due {
+		due, err = a.lostRun(ctx, sync.Name)
+	}
+	change.Paused, change.Started = standing.Paused, due && !standing.Paused
 	if err == nil && change.Started {
 		_, err = StartRun(ctx, a.Temporal, a.Names, sync.Name)
 	}
@@ -135,6 +145,26 @@ func (a *Activities) schedule(ctx context.Context, sync config.Sync, was report.
 		return change, err
 	}
 	return change, standing.Save(a.spool(), sync.Name)
+}
+
+// onceIsDue reports whether a one-off sync whose time has come is yet to run.
+func (a *Activities) onceIsDue(sync config.Sync, standing report.Standing, published bool) (bool, error) {
+	state, err := a.state(sync)
+	awaited := standing.Applied.Before(sync.Schedule.Start)
+	if state.LastRun == nil {
+		return awaited || !published, err
+	}
+	return awaited && state.LastRun.Started.Before(sync.Schedule.Start), err
+}
+
+// lostRun reports whether a run was open when Temporal's database was lost.
+func (a *Activities) lostRun(ctx context.Context, sync string) (bool, error) {
+	unfinished, err := a.spool().Runs(sync).List()
+	if err != nil || len(unfinished) == 0 {
+		return false, err
+	}
+	_, err = a.Temporal.DescribeWorkflowExecution(ctx, a.Names.Run(sync), "")
+	return NotFound(err), unlessNotFound(err)
 }
 
 // putSchedule creates or updates a schedule, and reports whether it is paused.

@@ -78,7 +78,7 @@ func describeChange(change activities.Change) string {
 		text += ", paused"
 	}
 	if change.Started {
-		text += ", with a first run now"
+		text += ", with a run now"
 	}
 	return text
 }

@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	rereadEvery  = 2 * time.Second
-	reapplyAfter = time.Minute
+	rereadEvery = 2 * time.Second
+	// Applying costs HubSpot calls, so a lasting refusal is tried less and less often.
+	firstReapply, slowestReapply = time.Minute, time.Hour
 )
 
 // Serve works on every sync, and keeps the schedules in line with the file,
@@ -21,6 +22,7 @@ const (
 func (s *Service) Serve(ctx context.Context, applied func(*config.Config) error) error {
 	var current *config.Config
 	var retry time.Time
+	var delay time.Duration
 	var complaint string
 	for ticks := time.Tick(rereadEvery); ctx.Err() == nil; {
 		settings := s.Connections.Config()
@@ -30,13 +32,16 @@ func (s *Service) Serve(ctx context.Context, applied func(*config.Config) error)
 		} else if err == nil {
 			complaint = ""
 		}
-		if !reflect.DeepEqual(settings, current) || !retry.IsZero() && time.Now().After(retry) {
+		if edited := !reflect.DeepEqual(settings, current); edited || !retry.IsZero() && time.Now().After(retry) {
+			if delay = min(2*delay, slowestReapply); edited {
+				delay = firstReapply
+			}
 			current, retry = settings, time.Time{}
 			if err := s.Poll(s.queues(settings)...); err != nil {
 				return fmt.Errorf("start the workers: %w", err)
 			}
 			if !s.applyAndLog(ctx) {
-				retry = time.Now().Add(reapplyAfter)
+				retry = time.Now().Add(delay)
 			}
 			if err := applied(settings); err != nil {
 				return err

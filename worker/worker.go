@@ -39,6 +39,8 @@ func (s *Service) Poll(queues ...string) error {
 			// A cancellation reaches an activity only in the reply to a heartbeat.
 			MaxHeartbeatThrottleInterval: time.Second,
 			WorkerStopTimeout:            5 * time.Second,
+			// Each one-off command leaves workflows tied to a worker that has gone.
+			StickyScheduleToStartTimeout: time.Second,
 			// Workflow tasks are quick, but a machine that is short of CPU can stall one.
 			DeadlockDetectionTimeout: 8 * time.Second,
 		})
