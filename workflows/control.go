@@ -19,6 +19,10 @@ const (
 // renewAfter moves even an idle control workflow on to current code.
 const renewAfter = 30 * 24 * time.Hour
 
+// keepRefusal is how long a refusal delays a renewal, which would forget it
+// before the signal's sender has asked.
+const keepRefusal = 10 * time.Second
+
 // Control takes a sync's signals and applies its schedule, one thing at a time.
 // It holds no state: what it decides is in the spool and the schedule. It ends
 // when the sync leaves the file.
@@ -44,6 +48,11 @@ func Control(ctx workflow.Context, in activities.SyncInput) error {
 			return err
 		case c.signals.ReceiveAsync(&signal):
 			c.obey(ctx, signal)
+		case c.refusal != nil && workflow.Now(ctx).Before(c.obeyed.Add(keepRefusal)):
+			timer := workflow.TimerOptions{Summary: "Until the sender has heard of the refusal"}
+			if err := workflow.NewTimerWithOptions(ctx, keepRefusal, timer).Get(ctx, nil); err != nil {
+				return err
+			}
 		case c.removed:
 			return nil
 		default: // nothing has blocked since the channel was seen empty
@@ -58,7 +67,8 @@ type control struct {
 	turn    workflow.Mutex
 
 	obeying, watching bool
-	refusal           error // of the last signal
+	obeyed            time.Time // the last signal
+	refusal           error     // of the last signal
 	changes           int
 	removed, old      bool
 }
@@ -77,7 +87,7 @@ func (c *control) obey(ctx workflow.Context, signal activities.Signal) {
 	c.refusal = c.execute(ctx, func() workflow.Future {
 		return workflow.ExecuteActivity(asStep(ctx, string(signal)), steps.Obey, activities.ObeyInput{Sync: c.sync, Signal: signal})
 	}, nil)
-	c.obeying = false
+	c.obeying, c.obeyed = false, workflow.Now(ctx)
 	c.changes++
 }
 

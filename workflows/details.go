@@ -74,5 +74,5 @@ func (s *source) state() string {
 
 // code keeps text from being read as Markdown in a table's cell.
 func code(text string) string {
-	return "`" + strings.NewReplacer("`", "'", "|", "/", "\n", " ").Replace(cmp.Or(text, " ")) + "`"
+	return "`" + strings.NewReplacer("`", "'", "|", "/", "\n", " ", "\r", " ").Replace(cmp.Or(text, " ")) + "`"
 }
