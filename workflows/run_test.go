@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/testsuite"
+	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/hubweave/hubweave/activities"
@@ -89,6 +90,12 @@ func (s *standIns) Publish(_ context.Context, in activities.TableInput) error {
 	return nil
 }
 
+func (s *standIns) Progress(context.Context, activities.Run) ([]spool.Progress, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return []spool.Progress{s.read["visits"], s.read["contacts"], s.read["deals"]}, nil
+}
+
 func (s *standIns) Finish(_ context.Context, outcome report.Run) (report.Run, error) {
 	outcome.Notices = append(outcome.Notices, "cleaned up")
 	return outcome, nil
@@ -96,12 +103,22 @@ func (s *standIns) Finish(_ context.Context, outcome report.Run) (report.Run, er
 
 func (s *standIns) environment() *testsuite.TestWorkflowEnvironment {
 	s.calls, s.read = map[string]int{}, map[string]spool.Progress{}
+	return environment(morning, s)
+}
+
+var silent = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
+
+// environment is set up as a worker is, with each of the structs' methods as an activity.
+func environment(start time.Time, structs ...any) *testsuite.TestWorkflowEnvironment {
 	var suite testsuite.WorkflowTestSuite
-	suite.SetLogger(log.NewStructuredLogger(slog.New(slog.DiscardHandler)))
+	suite.SetLogger(silent)
 	env := suite.NewTestWorkflowEnvironment()
-	env.SetStartTime(morning)
-	env.RegisterWorkflow(Source)
-	env.RegisterActivity(s)
+	env.SetWorkerOptions(worker.Options{Interceptors: Interceptors()})
+	env.SetStartTime(start)
+	Register(env)
+	for _, s := range structs {
+		env.RegisterActivity(s)
+	}
 	return env
 }
 
