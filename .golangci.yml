@@ -2,6 +2,7 @@ version: "2"
 
 run:
   tests: true
+  build-tags: [record]
 
 linters:
   default: none
@@ -58,7 +59,7 @@ linters:
           deny:
             - {pkg: github.com/hubweave/hubweave, desc: a simulator shares no code with what it tests}
         production:
-          files: ["$all", "!$test", "!${base-path}/starter/**", "!${base-path}/pkg/sim/**", "!${base-path}/pkg/embedded/**"]
+          files: ["$all", "!$test", "!${base-path}/starter/**", "!${base-path}/bench/**", "!${base-path}/pkg/sim/**", "!${base-path}/pkg/embedded/**"]
           deny:
             - {pkg: github.com/hubweave/hubweave/pkg/sim, desc: only the CLI and tests use the simulators}
             - {pkg: github.com/hubweave/hubweave/pkg/embedded, desc: the production worker has no Temporal server}

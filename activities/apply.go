@@ -105,7 +105,7 @@ func (a *Activities) remove(ctx context.Context, sync string, standing report.St
 	if err := a.deleteSchedule(ctx, sync); err != nil {
 		return Change{}, err
 	}
-	return Change{Sync: sync, Action: Removed, Was: standing.Schedule}, report.Standing{Archived: standing.Archived}.Save(a.spool(), sync)
+	return Change{Sync: sync, Action: Removed, Was: standing.Schedule}, report.Standing{Paused: standing.Paused, Archived: standing.Archived}.Save(a.spool(), sync)
 }
 
 func (a *Activities) schedule(ctx context.Context, sync config.Sync, was report.Standing, change Change, published bool) (Change, error) {

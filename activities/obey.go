@@ -89,8 +89,10 @@ func StartRun(ctx context.Context, on client.Client, names Names, sync string) (
 // IsDue says whether a run that the schedule asked for, perhaps long ago, is still wanted.
 func (a *Activities) IsDue(ctx context.Context, name string) (bool, error) {
 	return step(ctx, a, name, func(ctx context.Context, _ *watch) (bool, error) {
-		if err := a.followPause(ctx, name); err != nil {
-			return false, err
+		// The schedule knows of a pause or resume in the Web UI before the spool does.
+		schedule, err := a.scheduleOf(ctx, name).Describe(ctx)
+		if err == nil && schedule.Schedule.State.Paused || unlessNotFound(err) != nil {
+			return false, unlessNotFound(err)
 		}
 		sync, err := a.Connections.Config().Sync(name)
 		if err != nil {
@@ -100,7 +102,7 @@ func (a *Activities) IsDue(ctx context.Context, name string) (bool, error) {
 		if sync.Schedule.Frequency == config.Once && state.LastRun != nil && !state.LastRun.Started.Before(sync.Schedule.Start) {
 			return false, err
 		}
-		return state.Status != report.Archived && state.Status != report.Paused, err
+		return state.Status != report.Archived, err
 	})
 }
 

@@ -27,7 +27,7 @@ const keepRefusal = 10 * time.Second
 // It holds no state: what it decides is in the spool and the schedule. It ends
 // when the sync leaves the file.
 func Control(ctx workflow.Context, in activities.SyncInput) error {
-	c := &control{sync: in.Sync, signals: workflow.GetSignalChannel(ctx, orderedSignals), turn: workflow.NewMutex(ctx)}
+	c := &control{sync: in.Sync, signals: openInbox(ctx), turn: workflow.NewMutex(ctx)}
 	if err := workflow.SetUpdateHandler(ctx, ApplyUpdate, c.apply); err != nil {
 		return err
 	}
@@ -40,14 +40,13 @@ func Control(ctx workflow.Context, in activities.SyncInput) error {
 	for {
 		err := workflow.Await(ctx, func() bool {
 			over := c.removed || c.old || workflow.GetInfo(ctx).GetContinueAsNewSuggested()
-			return c.signals.Len() > 0 || over && !c.watching && workflow.AllHandlersFinished(ctx)
+			return !c.signals.empty() || over && !c.watching && workflow.AllHandlersFinished(ctx)
 		})
-		var signal activities.Signal
 		switch {
 		case err != nil:
 			return err
-		case c.signals.ReceiveAsync(&signal):
-			c.obey(ctx, signal)
+		case !c.signals.empty():
+			c.obey(ctx, c.signals.take())
 		case c.refusal != nil && workflow.Now(ctx).Before(c.obeyed.Add(keepRefusal)):
 			timer := workflow.TimerOptions{Summary: "Until the sender has heard of the refusal"}
 			if err := workflow.NewTimerWithOptions(ctx, keepRefusal, timer).Get(ctx, nil); err != nil {
@@ -55,7 +54,7 @@ func Control(ctx workflow.Context, in activities.SyncInput) error {
 			}
 		case c.removed:
 			return nil
-		default: // nothing has blocked since the channel was seen empty
+		default: // nothing has blocked since the inbox was seen empty
 			return workflow.NewContinueAsNewError(ctx, Control, in)
 		}
 	}
@@ -63,7 +62,7 @@ func Control(ctx workflow.Context, in activities.SyncInput) error {
 
 type control struct {
 	sync    string
-	signals workflow.ReceiveChannel
+	signals *inbox
 	turn    workflow.Mutex
 
 	obeying, watching bool
@@ -92,7 +91,7 @@ func (c *control) obey(ctx workflow.Context, signal activities.Signal) {
 }
 
 func (c *control) settle(ctx workflow.Context) error {
-	if err := workflow.Await(ctx, func() bool { return c.signals.Len() == 0 && !c.obeying }); err != nil {
+	if err := workflow.Await(ctx, func() bool { return c.signals.empty() && !c.obeying }); err != nil {
 		return err
 	}
 	return c.refusal

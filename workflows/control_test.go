@@ -164,7 +164,7 @@ func TestControlIgnoresUnknownSignalsAndAnyInput(t *testing.T) {
 	env := environment(morning, s)
 	env.RegisterDelayedCallback(func() {
 		env.SignalWorkflow("Pause", nil)
-		env.SignalWorkflow(orderedSignals, archive)
+		env.SignalWorkflow("signals", archive)
 		env.SignalWorkflow(string(pause), map[string]int{"days": 3})
 	}, time.Hour)
 	env.ExecuteWorkflow(Control, crm)

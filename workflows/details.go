@@ -32,19 +32,19 @@ func (r *run) follow(ctx workflow.Context) {
 
 // show sets the Markdown that the Web UI has as the run's current details.
 func (r *run) show(ctx workflow.Context) {
-	var page strings.Builder
+	var page string
 	if r.wait.Until.After(workflow.Now(ctx)) {
-		fmt.Fprintf(&page, "**Waiting** until %s: %s\n\n", r.wait.Until.UTC().Format(time.DateTime+" UTC"), code(r.wait.Reason))
+		page += fmt.Sprintf("**Waiting** until %s: %s\n\n", r.wait.Until.UTC().Format(time.DateTime+" UTC"), code(r.wait.Reason))
 	}
-	page.WriteString("| Source | State | Records |\n|---|---|--:|\n")
+	page += "| Source | State | Records |\n|---|---|--:|\n"
 	for _, s := range r.order {
 		records := fmt.Sprint(s.progress.Records)
 		if !s.done && s.progress.Total > s.progress.Records {
 			records += fmt.Sprint(" of ", s.progress.Total)
 		}
-		fmt.Fprintf(&page, "| %s | %s | %s |\n", code(s.Label), s.state(), records)
+		page += fmt.Sprintf("| %s | %s | %s |\n", code(s.Label), s.state(), records)
 	}
-	page.WriteString("\n| Table | State | Rows |\n|---|---|--:|\n")
+	page += "\n| Table | State | Rows |\n|---|---|--:|\n"
 	for _, t := range r.tables {
 		state, rows := string(t.report.Status), ""
 		if t.report.Error != "" {
@@ -53,9 +53,9 @@ func (r *run) show(ctx workflow.Context) {
 		if t.report.Rows != nil {
 			rows = fmt.Sprint(*t.report.Rows)
 		}
-		fmt.Fprintf(&page, "| %s | %s | %s |\n", code(t.Name), state, rows)
+		page += fmt.Sprintf("| %s | %s | %s |\n", code(t.Name), state, rows)
 	}
-	workflow.SetCurrentDetails(ctx, page.String())
+	workflow.SetCurrentDetails(ctx, page)
 }
 
 func (s *source) state() string {
