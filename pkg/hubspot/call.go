@@ -119,12 +119,10 @@ func (c *Client) admit(ctx context.Context, req request) error {
 
 // attempt sends the request once. With an error it returns the wait that
 // HubSpot asked for, if any.
-func (c *Client) attempt(ctx context.Context, req request, token string, faults int) (time.Duration, error) {
-	buffer := takeBuffer()
-	defer releaseBuffer(buffer)
+func (c *Client) attempt(ctx context.Context, req request, token string, faults int) (wait time.Duration, err error) {
 	meter := meterOf(ctx)
 	meter.requests.Add(1)
-	r, err := c.send(ctx, req, token, faults, buffer)
+	r, err := c.send(ctx, req, token, faults)
 	if err != nil {
 		return 0, err
 	}
@@ -134,10 +132,14 @@ func (c *Client) attempt(ctx context.Context, req request, token string, faults 
 	} else {
 		c.limiters[req.budget].answered(r.header)
 	}
-	if !r.ok() {
-		return c.refusal(r, req.scope)
-	}
-	return 0, req.decode(r)
+	err = c.inflated(r, func(r reply) (err error) {
+		if r.ok() {
+			return req.decode(r)
+		}
+		wait, err = c.refusal(r, req.scope)
+		return err
+	})
+	return wait, err
 }
 
 func await[T any](ctx context.Context, closed <-chan struct{}, event <-chan T) error {

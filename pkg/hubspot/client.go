@@ -93,6 +93,7 @@ type Client struct {
 	options   Options
 	transport http.RoundTripper
 	maxReply  int64
+	inflaters chan *inflater
 	limiters  [3]*limiter
 	clock     clock
 	quota     quota
@@ -108,6 +109,7 @@ func New(options Options) *Client {
 		options:   options,
 		transport: cmp.Or[http.RoundTripper](options.Transport, newTransport(options.StallTimeout)),
 		maxReply:  MaxReplyBytes,
+		inflaters: newInflaters(),
 		limiters: [...]*limiter{
 			General:      newLimiter(newWindow(options.Limits.Per10s, nil)),
 			Search:       newLimiter(newSpacing(options.Limits.SearchPerSecond)),

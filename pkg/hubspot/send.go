@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"runtime"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
@@ -18,14 +18,14 @@ import (
 const MaxReplyBytes = 256 << 20
 
 const (
-	maxErrorBytes  = 1 << 20
-	maxPooledBytes = 32 << 20
-	idleConns      = 128
+	maxErrorBytes = 1 << 20
+	maxKeptBytes  = 32 << 20
+	idleConns     = 128
 )
 
 var errStalled = errors.New("HubSpot's reply stalled")
 
-// reply is a whole answer, decompressed.
+// reply is a whole answer.
 type reply struct {
 	status int
 	header http.Header
@@ -48,8 +48,8 @@ func newTransport(stall time.Duration) *http.Transport {
 	}
 }
 
-// send makes one exchange under the stall watchdog, and reads the body into buffer.
-func (c *Client) send(ctx context.Context, req request, token string, faults int, buffer *bytes.Buffer) (reply, error) {
+// send makes one exchange under the stall watchdog. The body is as it came, perhaps compressed.
+func (c *Client) send(ctx context.Context, req request, token string, faults int) (reply, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	// A heavy call may be slow rather than lost, and HubSpot allows it 100 s.
@@ -68,12 +68,11 @@ func (c *Client) send(ctx context.Context, req request, token string, faults int
 	defer func() { _ = response.Body.Close() }()
 	c.clock.observe(response.Header)
 
-	r, limit := reply{status: response.StatusCode, header: response.Header}, c.maxReply
-	if !r.ok() {
-		limit = maxErrorBytes
+	r := reply{status: response.StatusCode, header: response.Header}
+	if err = ErrTooLarge; response.ContentLength <= c.limit(r) {
+		r.body, err = io.ReadAll(atMost(watchedReader{response.Body, watchdog, stall}, c.limit(r)))
 	}
-	err = readBody(buffer, response, watchedReader{response.Body, watchdog, stall}, limit)
-	switch r.body = buffer.Bytes(); {
+	switch err = tooLarge(err); {
 	case err == nil, !r.ok(): // a refusal's status counts even without its body
 		return r, nil
 	case errors.Is(err, ErrTooLarge):
@@ -124,37 +123,60 @@ func (w watchedReader) Read(p []byte) (int, error) {
 	return w.reader.Read(p)
 }
 
-var (
-	buffers     = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-	gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}
-)
-
-func takeBuffer() *bytes.Buffer { return buffers.Get().(*bytes.Buffer) }
-
-func releaseBuffer(buffer *bytes.Buffer) {
-	if buffer.Cap() <= maxPooledBytes {
-		buffer.Reset()
-		buffers.Put(buffer)
+func (c *Client) limit(r reply) int64 {
+	if r.ok() {
+		return c.maxReply
 	}
+	return maxErrorBytes
 }
 
-// readBody reads and decompresses body, refusing more than limit bytes of either form.
-func readBody(buffer *bytes.Buffer, response *http.Response, body io.Reader, limit int64) error {
-	if response.ContentLength > limit {
-		return ErrTooLarge
-	}
-	body = http.MaxBytesReader(nil, io.NopCloser(body), limit)
-	if strings.EqualFold(response.Header.Get("Content-Encoding"), "gzip") {
-		unzipped := gzipReaders.Get().(*gzip.Reader)
-		defer gzipReaders.Put(unzipped)
-		if err := unzipped.Reset(body); err != nil {
-			return err
-		}
-		body = http.MaxBytesReader(nil, unzipped, limit)
-	}
-	_, err := buffer.ReadFrom(body)
-	if tooLarge := new(http.MaxBytesError); errors.As(err, &tooLarge) {
+func atMost(r io.Reader, limit int64) io.Reader {
+	return http.MaxBytesReader(nil, io.NopCloser(r), limit)
+}
+
+func tooLarge(err error) error {
+	if errors.As(err, new(*http.MaxBytesError)) {
 		return ErrTooLarge
 	}
 	return err
+}
+
+// inflater decompresses replies. One is tens of times larger inflated, and
+// hundreds can be under way, so only as many as there are cores are inflated at once.
+type inflater struct {
+	gzip   gzip.Reader
+	buffer bytes.Buffer
+}
+
+func newInflaters() chan *inflater {
+	inflaters := make(chan *inflater, min(runtime.GOMAXPROCS(0), 8))
+	for range cap(inflaters) {
+		inflaters <- &inflater{}
+	}
+	return inflaters
+}
+
+// inflated calls use with the reply's plain body, which it must not keep.
+func (c *Client) inflated(r reply, use func(reply) error) error {
+	if !strings.EqualFold(r.header.Get("Content-Encoding"), "gzip") {
+		return use(r)
+	}
+	in := <-c.inflaters
+	defer func() {
+		if in.buffer.Reset(); in.buffer.Cap() > maxKeptBytes {
+			in = &inflater{}
+		}
+		c.inflaters <- in
+	}()
+	err := in.gzip.Reset(bytes.NewReader(r.body))
+	if err == nil {
+		_, err = in.buffer.ReadFrom(atMost(&in.gzip, c.limit(r)))
+	}
+	switch r.body, err = in.buffer.Bytes(), tooLarge(err); {
+	case err == nil, !r.ok():
+		return use(r)
+	case errors.Is(err, ErrTooLarge):
+		return err
+	}
+	return malformed("it was cut off or damaged (%v)", err)
 }

@@ -25,7 +25,7 @@ import (
 const (
 	// usualMemory and maxThreads leave room for the rest of a process that
 	// has to stay under 1 GB. Past the limit DuckDB spills to disk.
-	usualMemory = "384MB"
+	usualMemory = "256MB"
 	maxThreads  = 2
 	roomyMemory = "4GB"
 	// blockSize is a quarter of the default. DuckDB holds several blocks for each

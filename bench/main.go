@@ -1,0 +1,80 @@
+// Command bench times the real programs in bin/ against the simulators, which
+// run in this process, and checks the rows that land.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+type options struct {
+	shape, destination, bin string
+	scale                   float64
+	history                 bool
+	unlimited               bool
+	baseline, worker        bool
+}
+
+func main() {
+	var o options
+	flag.StringVar(&o.shape, "shape", "reference", "the account: "+strings.Join(slices.Sorted(maps.Keys(shapes)), ", "))
+	flag.Float64Var(&o.scale, "scale", 1, "multiplies its records and events")
+	flag.BoolVar(&o.history, "history", true, "read property history")
+	flag.BoolVar(&o.unlimited, "unlimited", false, "turn rate limits and latency off")
+	flag.StringVar(&o.destination, "destination", "duckdb", "duckdb or fabric")
+	flag.BoolVar(&o.baseline, "baseline", false, "also time one cursor per object type, on an account of its own")
+	flag.BoolVar(&o.worker, "worker", false, "time hubweave-worker, with Temporal in this process; implies -destination fabric")
+	flag.StringVar(&o.bin, "bin", "bin", "the folder that has the programs")
+	flag.Parse()
+	if o.worker {
+		o.destination = "fabric"
+	}
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := o.run(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func (o options) run(ctx context.Context) (err error) {
+	if shapes[o.shape] == nil || o.destination != "duckdb" && o.destination != "fabric" {
+		return errors.New("unknown shape or destination; see -help")
+	}
+	account := o.account()
+	fmt.Printf("%s × %g, history %t, into %s\n", o.shape, o.scale, o.history, o.destination)
+
+	var ours, theirs time.Duration
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		ours, err = o.measure(ctx, account)
+		return err
+	})
+	if o.baseline {
+		group.Go(func() (err error) {
+			theirs, err = baseline(ctx, account, o.history)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil || !o.baseline {
+		return err
+	}
+	line("baseline", "%.0f s, storing nothing: hubweave is %.1f times faster", theirs.Seconds(), theirs.Seconds()/ours.Seconds())
+	return nil
+}
+
+func line(name, format string, args ...any) {
+	fmt.Printf("  %-10s%s\n", name, fmt.Sprintf(format, args...))
+}
