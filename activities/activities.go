@@ -9,6 +9,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"github.com/hubweave/hubweave/pkg/connect"
+	"github.com/hubweave/hubweave/pkg/extract"
 	"github.com/hubweave/hubweave/pkg/spool"
 )
 
@@ -18,6 +19,7 @@ type Activities struct {
 	Temporal    client.Client
 	Names       Names
 
+	crowd    extract.Crowd
 	alerting sync.Mutex
 }
 

@@ -38,7 +38,7 @@ func (a *Activities) Extract(ctx context.Context, in ExtractInput) (spool.Progre
 
 		source := p.Source(in.Source)
 		if err = account.Confirm(ctx, p.Run.Account); err == nil {
-			job := &extract.Job{Client: account.Client, Out: out, Until: time.Now().Add(stretch), Alive: w.moved}
+			job := &extract.Job{Client: account.Client, Crowd: &a.crowd, Out: out, Until: time.Now().Add(stretch), Alive: w.moved}
 			err = p.Read(ctx, source, job, a.folder(in.Run))
 		}
 		if err != nil {

@@ -3,6 +3,7 @@ package activities
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -118,7 +119,7 @@ func (l *loader) follow(ctx context.Context, w *watch) error {
 		}
 		l.Quiet = time.Since(heard) > quietAfter
 		last := l.Complete || l.Quiet || time.Since(began) > loadStretch
-		if len(l.parts) > 0 && (last || l.full() || time.Since(loaded) > loadAfter) {
+		if len(l.parts) > 0 && (last || l.full() || l.nearlyDone() || time.Since(loaded) > loadAfter) {
 			if l.Staging, err = l.warehouse.Load(ctx, l.Staging, l.target, l.parts); err != nil {
 				return err
 			}
@@ -137,6 +138,10 @@ func (l *loader) follow(ctx context.Context, w *watch) error {
 		case <-ticks:
 		}
 	}
+}
+
+func (l *loader) nearlyDone() bool {
+	return !slices.ContainsFunc(l.manifests, func(m *spool.Manifest) bool { return !m.Last.NearlyDone() })
 }
 
 func (l *loader) full() bool { return l.bytes >= loadBytes || len(l.parts) >= loadFiles }

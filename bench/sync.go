@@ -102,6 +102,9 @@ func longestHistory(ctx context.Context, frontend string) (events int64, err err
 	}
 	defer temporal.Close()
 	all, err := temporal.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{})
+	if err == nil && (len(all.GetExecutions()) == 0 || len(all.GetNextPageToken()) > 0) {
+		err = errors.New("the list of workflows is not complete")
+	}
 	for _, listed := range all.GetExecutions() {
 		described, err := temporal.DescribeWorkflowExecution(ctx, listed.GetExecution().GetWorkflowId(), listed.GetExecution().GetRunId())
 		if err != nil {

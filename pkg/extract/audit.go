@@ -21,6 +21,7 @@ const (
 type audit []*idRange
 
 func (r *objectReader) advance(idle bool) (bool, error) {
+	r.job.expect(r.left())
 	if !idle {
 		return false, nil
 	}
@@ -36,7 +37,8 @@ func (r *objectReader) advance(idle bool) (bool, error) {
 	case r.Phase == reading:
 		r.Phase = auditing
 		r.startAudit()
-		return false, nil
+		r.reopenNewest()
+		return false, r.job.commit() // links and loads need not wait for the audit
 	case r.Phase == auditing:
 		r.Phase = settling
 		return false, r.settle()
@@ -100,8 +102,8 @@ func (r *objectReader) settle() error {
 			again = true
 		}
 	}
-	r.reopenNewest()
 	if again {
+		r.reopenNewest()
 		return r.listAgain()
 	}
 	return nil

@@ -34,6 +34,7 @@ type world struct {
 	*sim.Server
 	t      tester
 	client *hubspot.Client
+	crowd  Crowd
 	spool  spool.Folder
 }
 
@@ -122,7 +123,7 @@ func (s *source) resume() *spool.Output {
 // job reads for a while. If it emits more than killAfter lines, it dies with no commit.
 func (s *source) job(ctx context.Context, out *spool.Output, d time.Duration, killAfter int) error {
 	defer out.Close()
-	job := &Job{Client: s.client, Out: out, Until: time.Now().Add(d), Alive: func(spool.Progress) {}}
+	job := &Job{Client: s.client, Crowd: &s.crowd, Out: out, Until: time.Now().Add(d), Alive: func(spool.Progress) {}}
 	return s.read(ctx, job, func(line string) error {
 		rows, err := out.Rows(lineNumbers)
 		if err != nil {

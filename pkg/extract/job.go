@@ -29,6 +29,8 @@ const (
 type Job struct {
 	Client *hubspot.Client
 	Out    *spool.Output
+	// Crowd is shared by the jobs that share Client.
+	Crowd *Crowd
 	// Until is when to begin no more work, finished or not. Out.Last.Done tells which.
 	Until time.Time
 	// Alive is called on progress, and while waiting for another source.
@@ -36,6 +38,7 @@ type Job struct {
 
 	progress spool.Progress
 	meter    hubspot.Meter
+	left     int64 // as Crowd has it
 	earlier  int64 // requests of earlier jobs
 	reader   reader
 	unsaved  time.Time // when the first reply since the last checkpoint came
@@ -87,6 +90,7 @@ func (j *Job) run(ctx context.Context) error {
 	defer cancel()
 	look := time.NewTicker(lookEvery)
 	defer look.Stop()
+	defer j.expect(0)
 
 	replies := make(chan reply, maxCalls)
 	open := 0

@@ -19,6 +19,11 @@ const (
 	cursorsOpaque    cursorKind = "opaque"    // one cursor, followed as given
 )
 
+// inRanges reports whether ranges may be made. They are read only once a first page has shown that they can be.
+func (r *objectReader) inRanges() bool {
+	return r.Cursors == cursorsUntried || r.Cursors == cursorsAreIDs
+}
+
 // cursorSet holds the opaque cursors of one walk through pages.
 type cursorSet map[string]bool
 
@@ -71,7 +76,7 @@ func (r *objectReader) listed(g *idRange, page hubspot.Page, whole bool) error {
 	if r.Cursors == cursorsUntried {
 		r.Cursors = cursorsAreIDs
 		if !pagedByID(page, 0) {
-			r.Cursors, r.seen = cursorsOpaque, map[int64]bool{}
+			r.Cursors, r.seen, r.Ranges, g.Before, g.Expected = cursorsOpaque, map[int64]bool{}, r.Ranges[:1], 0, unknown
 		}
 	}
 	switch {

@@ -80,6 +80,9 @@ type objectReader struct {
 // starvedAfter is how long a wait for the general budget shows that it is short.
 const starvedAfter = 250 * time.Millisecond
 
+// surelyStarves is more records than any account's general budget lists without a wait.
+const surelyStarves = 250 * hubspot.MaxPage
+
 func (r *objectReader) midway() bool                     { return false }
 func (r *objectReader) wants(budget hubspot.Budget) bool { return r.due(budget) != nil }
 func (r *objectReader) take(budget hubspot.Budget) call {
@@ -112,10 +115,14 @@ func (r *objectReader) dueGeneral() func() call {
 	if unread >= r.batchSize() {
 		return r.batchRead
 	}
-	if next := r.longest((*idRange).free); next != nil {
+	if first := r.Ranges[0]; r.Cursors == cursorsUntried && first.free() {
+		return func() call { return r.list(first) }
+	}
+	if next := r.longest((*idRange).free); next != nil && r.Cursors != cursorsUntried {
 		return func() call { return r.list(next) }
 	}
-	if unread > 0 && r.longest((*idRange).unfinished) == nil {
+	// A batch that is not full waits for more ids, unless hardly any will come.
+	if last := r.longest((*idRange).unfinished); unread > 0 && (last == nil || !r.NoListValues && last.left() <= hubspot.MaxSearchPage) {
 		return r.batchRead
 	}
 	return nil
@@ -123,18 +130,18 @@ func (r *objectReader) dueGeneral() func() call {
 
 func (r *objectReader) dueSearch() func() call {
 	switch {
-	case r.NoSearch || r.Cursors != cursorsAreIDs || len(r.Unread.waiting) >= maxUnread:
+	case r.NoSearch || !r.inRanges() || len(r.Unread.waiting) >= maxUnread:
 		return nil
 	case len(r.audits.waiting) > 0:
 		return r.recount
 	case r.Starved && !r.NoSearchValues && r.trust.due():
 		return r.compare
 	}
-	if next := r.longest((*idRange).searchable); next != nil && r.Starved {
+	if next := r.longest((*idRange).searchable); next != nil && r.Starved && r.Cursors == cursorsAreIDs {
 		return func() call { return r.search(next) }
 	}
 	// Another range is of use while a budget finds none to advance.
-	if widest := r.longest((*idRange).splittable); widest != nil && (r.Starved || r.dueGeneral() == nil) && r.unfinished() < maxCalls {
+	if widest := r.longest((*idRange).splittable); widest != nil && (r.Starved || r.dueGeneral() == nil) && r.unfinished() < r.job.rangesAllowed() {
 		return func() call { return r.split(widest) }
 	}
 	return nil

@@ -181,11 +181,12 @@ func TestIDsAbove2To53StayExact(t *testing.T) {
 	}
 }
 
-func TestSmallTypesTakeOneRequest(t *testing.T) {
+func TestSmallTypesTakeOnePage(t *testing.T) {
 	for _, records := range []int{0, 1, 100} {
 		simulate(t, account(records, short), func(w *world) {
 			require.Len(w.t, w.objects(Objects{Type: objectType(contacts), IDsOnly: true}).finish(), records)
-			require.Equal(w.t, 1, w.Stats().Requests)
+			require.Equal(t, 1, w.calls(sim.FamilyList))
+			require.LessOrEqual(t, w.Stats().Requests, 2, "a count may run beside it")
 		})
 	}
 }

@@ -72,7 +72,7 @@ func (r *pairReader) midway() bool { return false }
 func (r *pairReader) wants(budget hubspot.Budget) bool {
 	waiting := len(r.Inputs.waiting)
 	return budget == hubspot.Associations &&
-		(len(r.Suspects.waiting) > 0 || waiting >= hubspot.MaxLinkInputs || waiting > 0 && r.records.Last.Done)
+		(len(r.Suspects.waiting) > 0 || waiting >= hubspot.MaxLinkInputs || waiting > 0 && r.records.Last.NearlyDone())
 }
 
 func (r *pairReader) take(hubspot.Budget) call {

@@ -43,7 +43,7 @@ const minSplit = 3 * hubspot.MaxPage
 func (g *idRange) open() bool       { return g.Before == 0 }
 func (g *idRange) unfinished() bool { return !g.Done }
 func (g *idRange) free() bool       { return !g.Done && !g.busy }
-func (g *idRange) searchable() bool { return g.free() && g.indexed() }
+func (g *idRange) searchable() bool { return g.free() && g.indexed() && g.left() > hubspot.MaxPage }
 func (g *idRange) splittable() bool { return !g.Done && !g.splitting && g.left() > minSplit }
 
 // indexed reports whether the index is expected to hold all of the range.
@@ -72,6 +72,16 @@ func (r *objectReader) longest(qualifies func(*idRange) bool) *idRange {
 		}
 	}
 	return best
+}
+
+// left counts the records that are known to be still ahead.
+func (r *objectReader) left() (n int64) {
+	for _, g := range r.Ranges {
+		if !g.Done && g.Expected != unknown {
+			n += int64(max(g.left(), 0))
+		}
+	}
+	return n
 }
 
 func (r *objectReader) unfinished() int {

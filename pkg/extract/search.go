@@ -26,7 +26,7 @@ func (r *objectReader) searching(q hubspot.Query, whole bool, release func(), ap
 				r.NoSearchValues = true
 			case err != nil || !ascend(page.Records, q.FromID):
 				r.NoSearch = true
-			case r.Cursors == cursorsAreIDs:
+			case r.inRanges():
 				return apply(page)
 			}
 			return nil
@@ -78,7 +78,7 @@ func (r *objectReader) split(g *idRange) call {
 		lower = min(max(g.left()/2/hubspot.MaxSearchPage, 1)*hubspot.MaxSearchPage, hubspot.MaxSearchDepth-hubspot.MaxSearchPage)
 	}
 	q := hubspot.Query{FromID: g.Next, BeforeID: g.Before, Offset: lower - 1, Limit: 1}
-	if r.Starved && g.indexed() {
+	if r.Starved && g.indexed() && r.Cursors == cursorsAreIDs {
 		q.Limit = hubspot.MaxSearchPage
 	}
 	whole, read := q.Limit > 1 && r.searchBringsValues(), g.Read
@@ -86,6 +86,7 @@ func (r *objectReader) split(g *idRange) call {
 		r.check(g, page.Total, g.Expected-read)
 		if g.Expected == unknown {
 			r.job.progress.Total = int64(read + page.Total)
+			r.Starved = r.Starved || page.Total > surelyStarves
 		}
 		g.Expected = read + page.Total
 		if len(page.Records) == 0 || page.Total <= lower {

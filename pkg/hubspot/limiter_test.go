@@ -46,7 +46,7 @@ func TestWindowBurstsAndRolls(t *testing.T) {
 }
 
 func TestWindowsLearnApart(t *testing.T) {
-	for header, associations := range map[string]int{"190": 150, "150": 150, "250": 200, "110": 110, "junk": 100} {
+	for header, associations := range map[string]int{"190": 150, "150": 150, "250": 200, "110": 100, "junk": 100} {
 		synctest.Test(t, func(t *testing.T) {
 			c, _ := inMemory(t, Options{}, answer(200, `{"results":[]}`, "X-HubSpot-RateLimit-Max", header))
 			_, err := c.LinkTypes(t.Context(), "0-1", "0-2")
@@ -127,5 +127,13 @@ func TestCloseReleasesWaitingCalls(t *testing.T) {
 		burst(c, General)
 		time.AfterFunc(time.Second, c.Close)
 		require.ErrorIs(t, list(t, c), ErrClosed)
+	})
+}
+
+func TestWindowLeavesRoomForAnotherProcess(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, _ := inMemory(t, Options{}, answer(200, oneRecord, "X-HubSpot-RateLimit-Max", "190", "X-HubSpot-RateLimit-Remaining", "89"))
+		require.NoError(t, list(t, c))
+		require.Equal(t, 89, burst(c, General))
 	})
 }

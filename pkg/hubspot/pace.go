@@ -10,7 +10,7 @@ const lowestTier = 100
 
 // associationTiers gives the association limit that goes with a general one,
 // since an association reply may report either.
-var associationTiers = map[int]int{190: 150, 250: 200}
+var associationTiers = map[int]int{110: 100, 190: 150, 250: 200}
 
 // withMargin stretches a period by 2.5%. The margin is time rather than calls
 // because what it absorbs is uneven delay on the way to HubSpot.
@@ -23,6 +23,7 @@ type window struct {
 	learns bool
 	tiers  map[int]int
 	sent   []time.Time // within the last period, oldest first
+	others int         // calls in the period that were not ours
 	// A 429 shows that HubSpot has counted requests that are not in sent. Until
 	// those have expired, a burst would only draw more.
 	spreadUntil time.Time
@@ -36,8 +37,8 @@ func newWindow(limit int, tiers map[int]int) *window {
 func (w *window) next() time.Time {
 	var next time.Time
 	n, period := len(w.sent), withMargin(w.period)
-	if n >= w.limit {
-		next = w.sent[n-w.limit].Add(period)
+	if ours := max(w.limit-w.others, w.limit/4, 1); n >= ours {
+		next = w.sent[n-ours].Add(period)
 	}
 	if n > 0 && w.sent[n-1].Before(w.spreadUntil) {
 		if spread := w.sent[n-1].Add(period / time.Duration(w.limit)); spread.After(next) {
@@ -56,6 +57,14 @@ func (w *window) took(at time.Time) {
 
 func (w *window) answered(header http.Header) {
 	limit, ok := headerInt(header, "X-HubSpot-RateLimit-Max")
+	// Another process with the same token shows as calls that HubSpot has counted and we have not.
+	if remaining, told := headerInt(header, "X-HubSpot-RateLimit-Remaining"); ok && told && w.tiers == nil {
+		// Ours count from when they were sent, so a few can have left our window and not yet HubSpot's.
+		w.others = limit - remaining - len(w.sent)
+		if w.others < limit/4 {
+			w.others = 0
+		}
+	}
 	if !w.learns || !ok || limit <= 0 {
 		return
 	}

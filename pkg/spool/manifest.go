@@ -36,6 +36,9 @@ type Progress struct {
 	Done     bool  `json:"done,omitzero"`
 }
 
+// NearlyDone reports whether few records, if any, are still to come.
+func (p Progress) NearlyDone() bool { return p.Done || p.Total > 0 && p.Records >= p.Total }
+
 // Manifest follows a source's checkpoints while they are being written.
 type Manifest struct {
 	Folder Folder

@@ -1,0 +1,21 @@
+package extract
+
+import "sync/atomic"
+
+// Crowd counts the records that all jobs have left to find. Its zero value is ready.
+//
+// Each split of a range costs part of a request. So a type gets ranges in
+// proportion to its part of that count, and all types end together, where
+// otherwise each small one would be split ever finer to end early.
+type Crowd struct{ left atomic.Int64 }
+
+// expect tells the crowd how many records the job has left.
+func (j *Job) expect(left int64) {
+	j.Crowd.left.Add(left - j.left)
+	j.left = left
+}
+
+// rangesAllowed is the job's share of the calls that keep the budgets busy.
+func (j *Job) rangesAllowed() int {
+	return 2 + int(maxCalls*j.left/max(j.Crowd.left.Load(), 1))
+}
