@@ -34,7 +34,10 @@ const (
 	// storageVersion lets DuckDB 1.2 and later open a new file. It also loads
 	// long JSON four times faster than the later formats do.
 	storageVersion = "v1.2.0"
-	lockPoll       = 200 * time.Millisecond
+	// rowGroupSize is a fifth of the default. Each load compresses the last row
+	// group again, and one of records as JSON would not fit in memory otherwise.
+	rowGroupSize = "24576"
+	lockPoll     = 200 * time.Millisecond
 	// ownCatalog is what hubweave's statements call the file. DuckDB would use
 	// the file's name, and find a schema of the same name ambiguous.
 	ownCatalog = "hubweave file"
@@ -112,7 +115,7 @@ func attachment(path, catalog string, access warehouse.Access) (string, error) {
 		if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 			return "", warehouse.Refuse("%v; choose another `path` for the DuckDB destination", err)
 		}
-		return attach + ")", nil
+		return attach + ", ROW_GROUP_SIZE " + rowGroupSize + ")", nil
 	}
 	switch {
 	case missing && access == warehouse.Read:
