@@ -66,6 +66,7 @@ func (e *Engine) Explain(err error) error {
 	}
 	if outOfMemory(err) {
 		e.file.roomy.Store(true)
+		e.logger.Warn("DuckDB has run out of memory, and may use more from now on.", "limit", roomyMemory)
 		return &warehouse.Fault{Message: "DuckDB ran out of memory; select fewer or shorter values if this lasts", Retries: 2}
 	}
 	switch failure.Type {
