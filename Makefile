@@ -6,7 +6,7 @@ GOBIN := $(or $(shell go env GOBIN),$(shell go env GOPATH)/bin)
 # linters stay out of go.mod, where they would lift the Temporal server's dependencies.
 install = go version -m "$(GOBIN)/$(2)" 2>/dev/null | grep -q '^.mod.*[[:space:]]$(lastword $(subst @, ,$(1)))[[:space:]]' || go install $(1)
 
-.PHONY: help build worker test bench golden lint tools
+.PHONY: help build worker test bench docs golden lint tools
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "%-7s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -22,6 +22,9 @@ test: ## Run every test
 
 bench: build ## Time a sync against the simulators; options go in BENCH, as BENCH='-history=false -baseline'
 	go run ./bench $(BENCH)
+
+docs: ## Generate docs/tables.md from the table definitions
+	go test ./pkg/plan -run ReferencePage -update
 
 golden: ## Record the workflow histories and the warehouse's golden SQL anew
 	go test ./workflows -tags record -run '^TestRecord$$' -count 1

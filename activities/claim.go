@@ -38,7 +38,7 @@ func (a *Activities) claim(ctx context.Context, p *plan.Plan) error {
 	}
 	claim := Claim{Sync: sync.Name, Sources: map[string]string{}}
 	for _, source := range p.Sources {
-		if source.Exported() {
+		if source.Exclusive() {
 			claim.Sources[source.Key] = source.Label
 		}
 	}

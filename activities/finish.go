@@ -19,7 +19,7 @@ func (a *Activities) Finish(ctx context.Context, outcome report.Run) (report.Run
 		if saved, err := report.Saved(a.spool(), outcome); err == nil {
 			outcome = saved // an earlier attempt may have removed what the count needs
 		} else {
-			outcome.Requests = a.countRequests(run)
+			outcome.Requests, outcome.LeftOut = a.tally(run)
 			outcome.LastSuccess = report.LastSuccess(a.spool(), outcome)
 			unsaved = report.Save(a.spool(), outcome)
 		}
@@ -54,18 +54,12 @@ func (a *Activities) announce(ctx context.Context, outcome report.Run) {
 	}
 }
 
-// countRequests is zero for a run that has no plan.
-func (a *Activities) countRequests(run Run) int64 {
-	p, err := plan.Load(a.folder(run))
-	if err != nil {
-		return 0
+// tally adds up what the run's sources have recorded. It is no reason to fail a run.
+func (a *Activities) tally(run Run) (requests int64, leftOut []report.LeftOut) {
+	if p, err := plan.Load(a.folder(run)); err == nil {
+		requests, leftOut = p.Tally(a.folder(run))
 	}
-	requests := p.Requests
-	progress, _ := p.Progress(a.folder(run)) // a count is no reason to fail a run
-	for _, source := range progress {
-		requests += source.Requests
-	}
-	return requests
+	return requests, leftOut
 }
 
 // cleanUp removes the parts first and the plan last, since the plan says where to sweep.

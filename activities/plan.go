@@ -73,7 +73,11 @@ func (a *Activities) makePlan(ctx context.Context, run Run) (*plan.Plan, error) 
 	if err != nil {
 		return nil, err
 	}
-	request.HubSpot = account.Client
+	settings, err := a.Connections.Config().HubSpot()
+	if err != nil {
+		return nil, err
+	}
+	request.HubSpot, request.Schemas = account.Client, &plan.Schemas{Spool: a.spool(), Refresh: settings.SchemaRefresh}
 	if request.Warehouse, err = a.Connections.Warehouse(request.Destination.Name); err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ func (a *Activities) publish(ctx context.Context, p *plan.Plan, in TableInput) e
 		return err
 	}
 	publication := warehouse.Publication{ReadStarted: p.Started, Filled: map[string]int64{}}
-	if publication.Memo, err = p.Memo(target.Table); err != nil {
+	if publication.Memo, err = p.Memo(target.Table, a.folder(in.Run)); err != nil {
 		return err
 	}
 	for _, key := range p.Table(in.Table).Sources {

@@ -164,13 +164,16 @@ func (k *checker) sources(ctx context.Context, request plan.Request) {
 	probes.SetLimit(16)
 	for i, source := range p.Sources {
 		probes.Go(func() error {
-			failures[i] = source.Probe(ctx, request.HubSpot)
+			_, failures[i] = source.Probe(ctx, request.HubSpot)
 			return nil
 		})
 	}
 	_ = probes.Wait() // each failure is kept apart
 	for i, source := range p.Sources {
 		k.report(subject, "read "+source.Label, "", failures[i])
+	}
+	for _, left := range p.LeftOut {
+		k.report(subject, "leave out "+left.Source, left.Reason, nil)
 	}
 	for _, t := range p.Tables {
 		if t.Error != "" && !slices.ContainsFunc(p.Sources, func(s plan.Source) bool { return s.Error == t.Error }) {

@@ -65,11 +65,24 @@ func printTables(run report.Run, withAge bool) {
 	for _, notice := range run.Notices {
 		say("Note: %s", notice)
 	}
+	printLeftOut(run.LeftOut)
 	loaded := ""
 	if len(paths) > 0 {
 		loaded = ", loaded by " + strings.Join(paths, " and ")
 	}
 	say("Sync %s %s in %s, with %s requests%s.", run.Sync, run.Status, run.Took(), thousands(run.Requests), loaded)
+}
+
+// printLeftOut gives each reason one line.
+func printLeftOut(all []report.LeftOut) {
+	var reasons []string
+	sources := map[string][]string{}
+	for _, left := range all {
+		reasons, sources[left.Reason] = appendNew(reasons, left.Reason), append(sources[left.Reason], left.Source)
+	}
+	for _, reason := range reasons {
+		say("Left out %s: %s", strings.Join(sources[reason], ", "), reason)
+	}
 }
 
 func appendNew(list []string, item string) []string {

@@ -88,7 +88,7 @@ func TestEveryKey(t *testing.T) {
 
 	hubspot, err := c.HubSpot()
 	require.NoError(t, err)
-	require.Equal(t, HubSpot{NewSecret(token), "http://127.0.0.1:9", Limits{100, 50, 2.5, 0.5}}, hubspot)
+	require.Equal(t, HubSpot{Token: NewSecret(token), BaseURL: "http://127.0.0.1:9", Limits: Limits{100, 50, 2.5, 0.5}}, hubspot)
 
 	warehouse, err := c.Destination("warehouse")
 	require.NoError(t, err)

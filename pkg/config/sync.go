@@ -51,7 +51,7 @@ func (c *Config) decodeSync(n node) Sync {
 	if _, err := parseSyncName(n.key); err != nil {
 		n.fail("not a valid sync name", err.Error())
 	}
-	f := n.fields("destination", "schema", "objects", "associations", "events", "properties", "history",
+	f := n.fields("destination", "schema", "objects", "associations", "events", "lookups", "exclude", "archived", "properties", "history",
 		"events_since", "frequency", "start", "time_zone", "stale_after", "give_up_after", "publish")
 	schedule := decodeSchedule(f)
 	s := Sync{
@@ -61,6 +61,9 @@ func (c *Config) decodeSync(n node) Sync {
 		Objects:      decodeNames(f["objects"]),
 		Associations: decodeAssociations(f["associations"]),
 		Events:       decodeNames(f["events"]),
+		Lookups:      decodeNames(f["lookups"]),
+		Exclude:      decodeExclude(f["exclude"]),
+		Archived:     parse(f["archived"], false, parseBool),
 		Properties:   decodeProperties(f["properties"]),
 		History:      parse(f["history"], true, parseBool),
 		EventsSince:  parse(f["events_since"], Since{}, sinceIn(schedule.TimeZone)),
@@ -69,8 +72,11 @@ func (c *Config) decodeSync(n node) Sync {
 		PublishRows:  parse(f["publish"], "rename", among("rename", "rows")) == "rows",
 		GiveUpAfter:  parse(f["give_up_after"], DefaultGiveUpAfter, parseDuration),
 	}
-	if len(s.Objects)+len(s.Associations)+len(s.Events) == 0 {
-		n.fail("the sync selects nothing", "add objects, associations or events, such as objects: [contacts]")
+	if len(s.Objects)+len(s.Associations)+len(s.Events)+len(s.Lookups) == 0 {
+		n.fail("the sync selects nothing", "add objects, associations, events or lookups, such as objects: [contacts]")
+	}
+	if s.Archived && len(s.Objects) == 0 {
+		f["archived"].fail("the sync has no objects whose archived records could be read", "add objects, or take this out")
 	}
 	return s
 }
@@ -99,11 +105,28 @@ func decodeNames(n node) []string {
 	return distinct(names)
 }
 
-func decodeAssociations(n node) []Association {
+func decodeAssociations(n node) []Association { return decodePairs(n, parseAssociation) }
+
+// decodeExclude reads a list in which names and pairs are mixed.
+func decodeExclude(n node) []string {
+	var names []string
+	for _, pair := range decodePairs(n, func(text string) (Association, error) {
+		if strings.Contains(text, ":") {
+			return parseAssociation(text)
+		}
+		name, err := parseSource(text)
+		return Association{From: name}, err
+	}) {
+		names = append(names, strings.TrimSuffix(pair.String(), ":"))
+	}
+	return names
+}
+
+func decodePairs(n node, convert func(string) (Association, error)) []Association {
 	var pairs []Association
 	for _, item := range n.items() {
 		if !item.is(yaml.MappingNode) {
-			pairs = append(pairs, parse(item, nil, listOf(parseAssociation))...)
+			pairs = append(pairs, parse(item, nil, listOf(convert))...)
 			continue
 		}
 		// With a space after its colon, a pair is a mapping to YAML.
@@ -124,7 +147,7 @@ func decodeProperties(n node) map[string][]string {
 		if len(names) == 0 {
 			entry.fail("the list of properties is empty", "name some, or remove the key to get them all")
 		}
-		if !slices.Equal(names, []string{"all"}) {
+		if !slices.Equal(names, []string{All}) {
 			properties[source] = names
 		}
 	}
@@ -149,6 +172,9 @@ func parseSource(text string) (string, error) {
 }
 
 func parseAssociation(text string) (Association, error) {
+	if strings.EqualFold(strings.TrimSpace(text), All) {
+		return AllPairs, nil
+	}
 	left, right, _ := strings.Cut(text, ":")
 	from, fromErr := parseSource(left)
 	to, toErr := parseSource(right)

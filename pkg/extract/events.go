@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hubweave/hubweave/pkg/hubspot"
 )
@@ -29,104 +30,21 @@ func (s Events) ObjectTypeID(e *hubspot.Event) string {
 
 // Read gives each event to emit once.
 func (s Events) Read(ctx context.Context, job *Job, emit func(*hubspot.Event) error) error {
-	r := &eventReader{source: s, job: job, emit: emit, selected: setOf(s.Properties)}
-	r.Windows.add(window{From: s.Since})
-	if err := job.resume(r); err != nil {
-		return err
-	}
-	return job.run(ctx)
-}
-
-// eventReader reads time windows side by side. HubSpot promises neither the
-// order of events nor whether its time bounds are inclusive, so a window counts
-// only once it has been paged to its end. One that proves long is thrown away
-// and cut into pieces.
-type eventReader struct {
-	Windows backlog[window] `json:"windows"`
-
-	source   Events
-	job      *Job
-	emit     func(*hubspot.Event) error
-	selected map[string]bool
-	paused   []*windowRead // begun, and due their next page
-}
-
-// windowRead is a window being paged through.
-type windowRead struct {
-	window
-	finish  func()
-	cursor  string
-	cursors cursorSet
-	events  []hubspot.Event
-}
-
-func (r *eventReader) advance(idle bool) (bool, error) { return idle, nil }
-
-func (r *eventReader) midway() bool { return len(r.paused) > 0 }
-
-func (r *eventReader) wants(budget hubspot.Budget) bool {
-	return budget == hubspot.General && len(r.paused)+len(r.Windows.waiting) > 0
-}
-
-func (r *eventReader) take(hubspot.Budget) call {
-	var w *windowRead
-	if len(r.paused) > 0 {
-		w, r.paused = r.paused[0], r.paused[1:]
-	} else {
-		windows, finish := r.Windows.take(1)
-		w = &windowRead{window: windows[0], finish: finish, cursors: cursorSet{}}
-	}
-	q := hubspot.EventQuery{Type: r.source.Type, Cursor: w.cursor, Limit: hubspot.MaxPage}
-	q.After, q.Before = w.bounds()
-	if r.source.Selected {
-		q.Properties = r.source.Properties
-	}
-	return func(ctx context.Context) (func() error, error) {
-		events, next, err := r.job.Client.Events(ctx, q)
-		return func() error { return r.paged(w, events, next) }, err
-	}
-}
-
-func (r *eventReader) paged(w *windowRead, page []hubspot.Event, next string) error {
-	w.events = append(w.events, page...)
-	if next == "" {
-		w.finish()
-		return r.write(w)
-	}
-	if err := w.cursors.add(next); err != nil {
-		return err
-	}
-	w.cursor = next
-	if pieces := w.cut(page, len(w.cursors), r.job.Client.Now()); pieces != nil {
-		w.finish()
-		r.Windows.add(pieces...)
-		return nil
-	}
-	r.paused = append(r.paused, w)
-	return nil
-}
-
-func (r *eventReader) write(w *windowRead) error {
-	type identity struct {
-		id         string
-		object, at int64
-	}
-	written := make(map[identity]bool, len(w.events))
-	for i := range w.events {
-		e := &w.events[i]
-		// An event that arrives during paging can push another onto a second page.
-		key := identity{e.ID, e.ObjectID, e.OccurredAt.UnixMilli()}
-		if written[key] || !w.holds(key.at) {
-			continue
-		}
-		written[key] = true
-		if r.source.Selected {
-			e.Values = slices.DeleteFunc(e.Values, func(v hubspot.Value) bool { return !r.selected[v.Name] })
-		}
-		r.job.progress.Records++
-		if err := r.emit(e); err != nil {
-			return err
-		}
-	}
-	return nil
+	selected := setOf(s.Properties)
+	return timeline[hubspot.Event]{
+		fetch: func(ctx context.Context, after, before time.Time, cursor string) ([]hubspot.Event, string, error) {
+			q := hubspot.EventQuery{Type: s.Type, After: after, Before: before, Cursor: cursor, Limit: job.Client.PageSize(hubspot.MaxPage)}
+			if s.Selected {
+				q.Properties = s.Properties
+			}
+			return job.Client.Events(ctx, q)
+		},
+		identify: func(e *hubspot.Event) occurrence { return occurrence{e.ID, e.ObjectID, e.OccurredAt.UnixMilli()} },
+		emit: func(e *hubspot.Event) error {
+			if s.Selected {
+				e.Values = slices.DeleteFunc(e.Values, func(v hubspot.Value) bool { return !selected[v.Name] })
+			}
+			return emit(e)
+		},
+	}.read(ctx, job, s.Since)
 }

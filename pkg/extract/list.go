@@ -43,7 +43,7 @@ func (r *objectReader) list(g *idRange) call {
 		after = strconv.FormatInt(g.Next, 10)
 	}
 	whole := !r.NoListValues && !g.Again
-	limit, selection := hubspot.MaxPage, (*hubspot.Selection)(nil)
+	limit, selection := hubspot.MaxPage, r.selection.IDs()
 	if whole {
 		limit, selection = r.batchSize(), r.selection
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/hubweave/hubweave/pkg/table"
 )
 
-// Objects is the source of one object type's live records.
+// Objects is the source of one object type's records.
 type Objects struct {
 	Type hubspot.ObjectType `json:"type"`
 	// IDsOnly marks a type that is read only for the sake of its links.
@@ -18,6 +18,8 @@ type Objects struct {
 	// Calculated lists the Properties that can change on their own.
 	Calculated []string `json:"calculated,omitempty"`
 	History    bool     `json:"history,omitzero"`
+	// Archived reads the recycle bin, and not the live records.
+	Archived bool `json:"archived,omitzero"`
 }
 
 // liveIDs is the stream of an Objects source that holds the id of each record read.
@@ -34,6 +36,9 @@ func (s Objects) Read(ctx context.Context, job *Job, emit func(*hubspot.Record) 
 		r.selection = hubspot.NewSelection(s.Properties, s.History)
 		r.NoListValues = !r.selection.FitsURL()
 		r.NoSearchValues = s.History
+	}
+	if s.Archived {
+		r.selection, r.NoSearch = r.selection.Archived(), true
 	}
 	if err := job.resume(r); err != nil {
 		return err
@@ -150,9 +155,9 @@ func (r *objectReader) dueSearch() func() call {
 // batchSize is how many records one general call returns with their values.
 func (r *objectReader) batchSize() int {
 	if r.source.History {
-		return hubspot.MaxHistoryPage
+		return r.job.Client.PageSize(hubspot.MaxHistoryPage)
 	}
-	return hubspot.MaxPage
+	return r.job.Client.PageSize(hubspot.MaxPage)
 }
 
 func (r *objectReader) batchRead() call {

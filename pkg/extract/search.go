@@ -14,7 +14,7 @@ import (
 func (r *objectReader) searching(q hubspot.Query, whole bool, release func(), apply func(hubspot.Page) error) call {
 	var selection *hubspot.Selection
 	if whole {
-		selection = r.selection
+		selection, q.Limit = r.selection, r.job.Client.PageSize(q.Limit)
 	}
 	return func(ctx context.Context) (func() error, error) {
 		page, err := r.job.Client.Search(ctx, r.source.Type, q, selection)

@@ -3,8 +3,6 @@ package extract
 import (
 	"cmp"
 	"time"
-
-	"github.com/hubweave/hubweave/pkg/hubspot"
 )
 
 // window is the milliseconds from From up to but not including Before. Zero
@@ -40,12 +38,12 @@ func (w window) bounds() (after, before time.Time) {
 }
 
 // cut returns pieces that tile the window, if its first page or its page count
-// shows it to be long. The page's times are only a hint at where events lie.
-func (w window) cut(page []hubspot.Event, pages int, now time.Time) []window {
-	if len(page) == 0 || pages != 1 && pages%maxPages != 0 {
+// shows it to be long. The times of the page's first and last event are only a
+// hint at where events lie.
+func (w window) cut(first, last int64, pages int, now time.Time) []window {
+	if pages != 1 && pages%maxPages != 0 {
 		return nil
 	}
-	first, last := page[0].OccurredAt.UnixMilli(), page[len(page)-1].OccurredAt.UnixMilli()
 	if !w.holds(first) && !w.holds(last) {
 		return nil // an inclusive bound brought a neighbour's burst, as it would for a piece
 	}

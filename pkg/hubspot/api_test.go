@@ -166,5 +166,5 @@ func TestEventProperties(t *testing.T) {
 		require.False(t, known)
 	}
 	_, _, err = c.EventProperties(t.Context(), "pe1_x")
-	require.True(t, hasStatus(err, 500), "a fault is not the same as no definition")
+	require.True(t, Status(err) == 500, "a fault is not the same as no definition")
 }

@@ -69,13 +69,13 @@ func (c *Client) retry(ctx context.Context, req request) error {
 			continue
 		case Permanent(err), errors.As(err, &long):
 			return err
-		case hasStatus(err, http.StatusTooManyRequests):
+		case Status(err) == http.StatusTooManyRequests:
 			if wait == 0 {
 				wait = jitter(c.options.Backoff * time.Duration(min(8<<min(throttles, 4), 80)))
 			}
 			c.limiters[req.budget].pause(wait)
 			throttles++
-		case hasStatus(err, http.StatusLocked):
+		case Status(err) == http.StatusLocked:
 			wait = max(wait, 16*c.options.Backoff)
 			fallthrough
 		default:
@@ -151,11 +151,6 @@ func await[T any](ctx context.Context, closed <-chan struct{}, event <-chan T) e
 	case <-closed:
 		return ErrClosed
 	}
-}
-
-func hasStatus(err error, status int) bool {
-	var e *StatusError
-	return errors.As(err, &e) && e.Status == status
 }
 
 // jitter moves d by up to a quarter, so that calls that failed together do not return together.

@@ -55,7 +55,7 @@ func TestThrottlingIsRetriedForMinutes(t *testing.T) {
 		c, s := inMemory(t, Options{}, answer(429, ""))
 		start, meter := time.Now(), new(Meter)
 		_, err := c.List(WithMeter(t.Context(), meter), "0-1", "", 0, nil)
-		require.True(t, hasStatus(err, 429))
+		require.True(t, Status(err) == 429)
 		require.False(t, Permanent(err))
 		require.InDelta(t, 307, time.Since(start).Seconds(), 7)
 		require.EqualValues(t, len(s.requests()), meter.Requests())

@@ -52,6 +52,8 @@ type Options struct {
 	Credentials Credentials
 	Limits      Limits
 	UserAgent   string
+	// PageSize, if not zero, is the most records or entries to ask for in one call.
+	PageSize int
 	// Transport carries the requests in place of the network, as to a simulator in memory.
 	Transport http.RoundTripper
 
@@ -136,6 +138,9 @@ func (c *Client) Close() {
 // can select on several budgets. Receiving takes one token: spend it at once,
 // on a call whose context is Prepaid.
 func (c *Client) Ready(budget Budget) <-chan struct{} { return c.limiters[budget].ready }
+
+// PageSize is how many to ask for in a call that HubSpot caps at most.
+func (c *Client) PageSize(most int) int { return min(most, cmp.Or(c.options.PageSize, most)) }
 
 // Now is the time by HubSpot's clock, or by the local one before any reply. It
 // can be a second or so behind HubSpot, and is not ahead of it.

@@ -107,6 +107,8 @@ func (d *recordDecoder) record() (r Record) {
 			r.CreatedAt, err = parseTime(d.value())
 		case string(name) == "updatedAt":
 			r.UpdatedAt, err = parseTime(d.value())
+		case string(name) == "archivedAt":
+			r.ArchivedAt, err = parseTime(d.value())
 		case string(name) == "properties":
 			d.properties()
 		case string(name) == "propertiesWithHistory" && d.selection.history:

@@ -122,3 +122,11 @@ type WaitError struct {
 func (e *WaitError) Error() string {
 	return e.Reason + "; wait until " + e.Until.Format("2006-01-02 15:04 MST")
 }
+
+// Status returns the HTTP status of a StatusError, and zero for any other error.
+func Status(err error) int {
+	if refusal, ok := errors.AsType[*StatusError](err); ok {
+		return refusal.Status
+	}
+	return 0
+}

@@ -15,12 +15,13 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-const eventsScope = "business-intelligence"
+// EventsScope is what a token needs to read behavioural events.
+const EventsScope = "business-intelligence"
 
 // EventTypes lists the names of the event types, including some that the account can never have.
 func (c *Client) EventTypes(ctx context.Context) ([]string, error) {
 	var names []string
-	err := c.call(ctx, request{what: "list the event types", scope: eventsScope, path: pathEventTypes, decode: func(r reply) error {
+	err := c.call(ctx, request{what: "list the event types", scope: EventsScope, path: pathEventTypes, decode: func(r reply) error {
 		var list struct {
 			Names []string `json:"eventTypes"`
 		}
@@ -51,7 +52,7 @@ func (c *Client) EventProperties(ctx context.Context, eventType string) (names [
 		req.query = withCursor(url.Values{"includeProperties": {"true"}, "limit": {strconv.Itoa(MaxPage)}}, cursor).Encode()
 		var definitions []definition
 		definitions, cursor, err = fetchPage[definition](ctx, c, req, cursor)
-		if scope := new(ScopeError); errors.As(err, &scope) || hasStatus(err, http.StatusForbidden) || hasStatus(err, http.StatusNotFound) {
+		if scope := new(ScopeError); errors.As(err, &scope) || Status(err) == http.StatusForbidden || Status(err) == http.StatusNotFound {
 			return nil, false, nil
 		}
 		if i := slices.IndexFunc(definitions, func(d definition) bool { return string(d.Name) == eventType }); i >= 0 {
@@ -132,7 +133,7 @@ func (c *Client) Events(ctx context.Context, q EventQuery) (events []Event, next
 		Properties eventValues `json:"properties"`
 	}
 	occurrences, next, err := fetchPage[occurrence](ctx, c,
-		request{what: "read the events " + q.Type, scope: eventsScope, path: pathEvents, query: q.encode()}, q.Cursor)
+		request{what: "read the events " + q.Type, scope: EventsScope, path: pathEvents, query: q.encode()}, q.Cursor)
 	for _, o := range occurrences {
 		values := []Value(o.Properties)
 		if len(q.Properties) > 0 {

@@ -24,6 +24,8 @@ const (
 type Record struct {
 	ID                   int64
 	CreatedAt, UpdatedAt time.Time
+	// ArchivedAt is zero for a live record.
+	ArchivedAt time.Time
 	// Values holds the filled values only, in the order of the reply.
 	Values []Value
 	// History keeps each property's revisions together, newest first.
@@ -51,7 +53,7 @@ type Page struct {
 	Total int
 }
 
-// List reads a page of live records, from the cursor after or from the start.
+// List reads a page of records, from the cursor after or from the start.
 // A limit of zero asks for as many as HubSpot allows.
 func (c *Client) List(ctx context.Context, typeID string, after string, limit int, s *Selection) (Page, error) {
 	t, s := describe(typeID), s.orIDs()
@@ -152,6 +154,9 @@ func appendInputs(body []byte, inputs []LinkCursor) []byte {
 
 func (c *Client) readRecords(ctx context.Context, s *Selection, sent string, req request) (Page, error) {
 	var page Page
+	if s.archived {
+		req.query = strings.TrimSuffix("archived=true&"+req.query, "&")
+	}
 	req.decode = func(r reply) error {
 		decoded, err := decodeRecords(r.body, s)
 		if err != nil {

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// path is an API path in which each {} stands for an object type.
+// path is an API path in which each {} stands for an object type or an id.
 type path string
 
 // Every path that the client calls. HubSpot supports a dated version for at
@@ -22,6 +22,19 @@ const (
 	pathEvents           path = "/events/event-occurrences/2026-09"
 	pathEventTypes       path = "/events/event-occurrences/2026-09/event-types"
 	pathEventDefinitions path = "/events/2026-09/event-definitions"
+	pathOwners           path = "/crm/owners/2026-09"
+	pathPipelines        path = "/crm/pipelines/2026-09/{}"
+	pathLists            path = "/crm/lists/2026-09/search"
+	pathMemberships      path = "/crm/lists/2026-09/{}/memberships"
+	pathUsers            path = "/settings/users/2026-03"
+	pathRoles            path = "/settings/users/2026-03/roles"
+	pathTeams            path = "/settings/users/2026-03/teams"
+	pathMarketingEmails  path = "/marketing/emails/2026-09"
+
+	// These have no dated version.
+	pathEmailEvents path = "/email/public/v1/events"
+	pathForms       path = "/marketing/v3/forms"
+	pathSubmissions path = "/form-integrations/v1/submissions/forms/{}"
 )
 
 // with fills in the placeholders, in order.

@@ -98,7 +98,7 @@ func (c *Client) CustomTypes(ctx context.Context) ([]ObjectType, error) {
 		Archived     text `json:"archived"`
 	}
 	schemas, _, err := fetchPage[schema](ctx, c,
-		request{what: "list the custom object types", scope: "crm.schemas.custom.read", path: pathSchemas}, "")
+		request{what: "list the custom object types", scope: schemasScope, path: pathSchemas}, "")
 	var types []ObjectType
 	for _, s := range schemas {
 		if s.Archived != "true" {

@@ -15,10 +15,11 @@ const (
 // Selection is the properties to read, prepared once for many calls. Replies
 // are filtered to its names. A nil Selection reads ids and times only.
 type Selection struct {
-	names   map[string]string // each to itself, so that records share one copy
-	history bool
-	query   string // URL parameters
-	members []byte // members of a JSON body
+	names    map[string]string // each to itself, so that records share one copy
+	history  bool
+	archived bool
+	query    string // URL parameters
+	members  []byte // members of a JSON body
 }
 
 // idsOnly names one property, because naming none brings HubSpot's defaults.
@@ -46,6 +47,21 @@ func NewSelection(names []string, history bool) *Selection {
 		s.members = append(s.members, `,"propertiesWithHistory":`+array...)
 	}
 	return s
+}
+
+// Archived returns the selection for reading the recycle bin, in place of the live records.
+func (s *Selection) Archived() *Selection {
+	archived := *s.orIDs()
+	archived.archived = true
+	return &archived
+}
+
+// IDs returns the selection of only the ids and times of the same records.
+func (s *Selection) IDs() *Selection {
+	if s.orIDs().archived {
+		return idsOnly.Archived()
+	}
+	return idsOnly
 }
 
 // FitsURL reports whether List can carry the selection. With history each name counts twice.

@@ -25,11 +25,11 @@ func (t ObjectType) Custom() bool { return strings.HasPrefix(t.ID, "2-") }
 const (
 	modifiedProperty = "hs_lastmodifieddate"
 	customScope      = "crm.objects.custom.read"
+	schemasScope     = "crm.schemas.custom.read"
 	contactsScope    = "crm.objects.contacts.read"
 	lineItemsScope   = "crm.objects.line_items.read"
 )
 
-// Marketing events (0-54) are left out, as they have an API of their own.
 var standardTypes = []ObjectType{
 	{"0-1", "contacts", "contact", contactsScope, "lastmodifieddate"},
 	{"0-2", "companies", "company", "crm.objects.companies.read", modifiedProperty},
@@ -46,7 +46,10 @@ var standardTypes = []ObjectType{
 	{"0-48", "calls", "call", contactsScope, modifiedProperty},
 	{"0-49", "emails", "email", contactsScope + " and sales-email-read", modifiedProperty},
 	{"0-53", "invoices", "invoice", "crm.objects.invoices.read", modifiedProperty},
+	{"0-54", "marketing_events", "marketing_event", "crm.objects.marketing_events.read", modifiedProperty},
+	{"0-64", "quote_templates", "quote_template", "crm.objects.quotes.read", modifiedProperty},
 	{"0-69", "subscriptions", "subscription", "crm.objects.subscriptions.read", modifiedProperty},
+	{"0-72", "deal_splits", "deal_split", "crm.objects.deals.read", modifiedProperty},
 	{"0-74", "goal_targets", "goal_target", "crm.objects.goals.read", modifiedProperty},
 	{"0-84", "discounts", "discount", lineItemsScope, modifiedProperty},
 	{"0-85", "fees", "fee", lineItemsScope, modifiedProperty},
@@ -63,6 +66,12 @@ var standardTypes = []ObjectType{
 	{"0-421", "appointments", "appointment", "crm.objects.appointments.read", modifiedProperty},
 	{"0-970", "projects", "project", "crm.objects.projects.read", modifiedProperty},
 }
+
+// Scopes lists the scopes that a token needs to read the type.
+func (t ObjectType) Scopes() []string { return strings.Split(t.Scope, " and ") }
+
+// CustomScopes lists the scopes that a token needs to find and read custom types.
+func CustomScopes() []string { return []string{customScope, schemasScope} }
 
 // StandardTypes lists HubSpot's own object types. An account need not have them all.
 func StandardTypes() []ObjectType { return slices.Clone(standardTypes) }

@@ -18,6 +18,7 @@ type Layout interface {
 	Links(extract.Pair) []Feed[*hubspot.Link]
 	LinkTypes(extract.Pair) []Feed[*hubspot.LinkType]
 	Events(extract.Events) []Feed[*hubspot.Event]
+	Items(extract.Lookup) []Feed[*hubspot.Item]
 }
 
 // Feed is one source's share of one table.

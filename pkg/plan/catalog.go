@@ -22,11 +22,15 @@ type catalog struct {
 
 var (
 	typeID       = regexp.MustCompile(`^\d+-\d+$`)
+	eventName    = regexp.MustCompile(`^(e|pe\d+|ae\d+)_`)
 	customPrefix = regexp.MustCompile(`^p\d*_`)
 )
 
+// aliases are HubSpot's everyday names for types whose internal name differs.
+var aliases = map[string]string{"goals": "goal_targets", "payments": "commerce_payments"}
+
 func (c *catalog) readCustomTypes(ctx context.Context, client *hubspot.Client, sync config.Sync) error {
-	names := slices.Clone(sync.Objects)
+	names := slices.Concat(sync.Objects, sync.Exclude)
 	for _, pair := range sync.Associations {
 		names = append(names, pair.From, pair.To)
 	}
@@ -35,7 +39,7 @@ func (c *catalog) readCustomTypes(ctx context.Context, client *hubspot.Client, s
 		return !ok
 	}
 	// Events name their object's type, and may be about a custom one.
-	if len(sync.Events) == 0 && !slices.ContainsFunc(names, notStandard) {
+	if len(sync.Events) == 0 && !listsAllTypes(sync) && !slices.ContainsFunc(names, notStandard) {
 		return nil
 	}
 	c.custom, c.customErr = client.CustomTypes(ctx)
@@ -80,6 +84,7 @@ func (c *catalog) find(name string) (hubspot.ObjectType, bool) {
 		func(t hubspot.ObjectType) bool {
 			return t.Custom() && strings.EqualFold(t.Name, customPrefix.ReplaceAllString(name, ""))
 		},
+		func(t hubspot.ObjectType) bool { return t.Name == aliases[name] },
 	} {
 		types := c.types()
 		if i := slices.IndexFunc(types, matches); i >= 0 {
@@ -87,6 +92,14 @@ func (c *catalog) find(name string) (hubspot.ObjectType, bool) {
 		}
 	}
 	return hubspot.ObjectType{}, false
+}
+
+// nameOf returns the name that selects a type, which is its id if another type has its own.
+func (c *catalog) nameOf(t hubspot.ObjectType) string {
+	if found, _ := c.find(t.Name); found.ID != t.ID || t.Name == config.All {
+		return t.ID
+	}
+	return t.Name
 }
 
 func (c *catalog) names() []string {

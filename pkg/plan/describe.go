@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -12,7 +13,15 @@ import (
 // describe fills in what HubSpot defines for a source: its properties or its
 // kinds of link. It returns what the user should be told.
 func (p *planner) describe(ctx context.Context, source *Source) (notices []string, err error) {
+	// Types have been surveyed already, and a pair is probed by reading its definitions.
+	if p.dispensable(*source) && source.Pair == nil && (source.Objects == nil || source.Objects.Archived) {
+		if err := p.try(ctx, source); err != nil || source.absent != nil {
+			return nil, err
+		}
+	}
 	switch {
+	case source.Lookup != nil:
+		return nil, nil
 	case source.Pair != nil:
 		return nil, p.describePair(ctx, source)
 	case source.Events != nil:
@@ -25,10 +34,15 @@ func (p *planner) describe(ctx context.Context, source *Source) (notices []strin
 
 func (p *planner) describeObjects(ctx context.Context, source *Source) (notices []string, err error) {
 	objects := source.Objects
-	properties, err := p.HubSpot.Properties(ctx, objects.Type.ID)
+	properties, err := recall(p, objectsKey(objects.Type), func(known []hubspot.Property) bool {
+		return !slices.ContainsFunc(source.Chosen, func(chosen string) bool {
+			return !slices.ContainsFunc(known, func(property hubspot.Property) bool { return strings.EqualFold(property.Name, chosen) })
+		})
+	}, func() ([]hubspot.Property, error) { return p.HubSpot.Properties(ctx, objects.Type.ID) })
 	if err != nil {
 		return nil, err
 	}
+	source.definitions = properties
 	var names []string
 	for _, property := range properties {
 		names = append(names, property.Name)
@@ -64,13 +78,18 @@ func (p *planner) narrow(source *Source, defined []string) (names, notices []str
 
 func (p *planner) describePair(ctx context.Context, source *Source) (err error) {
 	pair := source.Pair
-	pair.Types, err = p.HubSpot.LinkTypes(ctx, pair.From.ID, pair.To.ID)
+	pair.Types, err = recall(p, source.Key, func(known []hubspot.LinkType) bool { return len(known) > 0 || source.optional },
+		func() ([]hubspot.LinkType, error) { return p.HubSpot.LinkTypes(ctx, pair.From.ID, pair.To.ID) })
+	if p.dispensable(*source) && (err == nil && len(pair.Types) == 0 || hubspot.Status(err) == http.StatusBadRequest) {
+		source.absent = errNoSuchPair
+		return nil
+	}
 	if err != nil || len(pair.Types) > 0 {
 		return err
 	}
 	cause := fmt.Sprintf("HubSpot defines no association from %s to %s", pair.From.Name, pair.To.Name)
 	if p.past.has(source.Key) {
-		source.Error = cause + " any more; take the pair out of `associations`"
+		source.Error = cause + " any more; take the pair out of `associations`, or add it to `exclude`"
 		return nil
 	}
 	return p.badInput("associations", cause, "take the pair out, or define the association in HubSpot")

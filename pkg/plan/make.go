@@ -21,7 +21,12 @@ type Request struct {
 	HubSpot     *hubspot.Client
 	// Warehouse may be nil for a plan that is only looked at.
 	Warehouse *warehouse.Warehouse
+	// Schemas may be nil, and then every definition is read from HubSpot.
+	Schemas *Schemas
 }
+
+// atOnce bounds the calls that planning makes side by side.
+const atOnce = 48
 
 // planner holds what has been learnt while a plan is made.
 type planner struct {
@@ -29,12 +34,30 @@ type planner struct {
 	plan    *Plan
 	past    past
 	catalog catalog
+	// excluded holds the keys of the sources in `exclude`, and the lookups' names.
+	excluded map[string]bool
+	// surveyed holds, by type id, what a first page has shown.
+	surveyed map[string]finding
 }
 
 // Make asks HubSpot and the destination what they have, and changes neither.
 // A name that HubSpot does not know is a *config.Error, unless the sync has
 // published it before: then it fails its tables, as a missing scope does.
 func Make(ctx context.Context, request Request) (*Plan, error) {
+	p, err := newPlanner(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	p.leaveOut()
+	p.layOutTables()
+	if len(p.plan.Tables) == 0 {
+		return nil, p.nothingToRead()
+	}
+	return p.plan, nil
+}
+
+// newPlanner finds and describes the sources.
+func newPlanner(ctx context.Context, request Request) (*planner, error) {
 	var meter hubspot.Meter
 	ctx = hubspot.WithMeter(ctx, &meter)
 	p := &planner{Request: request, plan: &Plan{
@@ -52,15 +75,14 @@ func Make(ctx context.Context, request Request) (*Plan, error) {
 		return nil, err
 	}
 	p.catalog.remember(p.past)
-	if err := p.selectSources(); err != nil {
+	if err := p.selectSources(ctx); err != nil {
 		return nil, err
 	}
 	if err := p.describeSources(ctx); err != nil {
 		return nil, err
 	}
-	p.layOutTables()
 	p.plan.Requests = meter.Requests()
-	return p.plan, nil
+	return p, nil
 }
 
 // identify finds the account, and what the sync has published from it.
@@ -85,9 +107,9 @@ func (p *planner) identify(ctx context.Context) error {
 func (p *planner) describeSources(ctx context.Context) error {
 	notices := make([][]string, len(p.plan.Sources))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(32)
+	group.SetLimit(atOnce)
 	for i := range p.plan.Sources {
-		if source := &p.plan.Sources[i]; source.Error == "" {
+		if source := &p.plan.Sources[i]; source.Error == "" && source.absent == nil {
 			group.Go(func() (err error) {
 				notices[i], err = p.describe(ctx, source)
 				return p.judge(source, err)
@@ -105,6 +127,9 @@ func (p *planner) judge(source *Source, err error) error {
 	switch {
 	case err == nil, errors.As(err, &bad), errors.Is(err, hubspot.ErrUnauthorized), errors.Is(err, context.Canceled):
 		return err
+	case hubspot.Permanent(err) && p.dispensable(*source):
+		source.absent = err
+		return nil
 	case errors.Is(err, hubspot.ErrUnknownType) && !p.past.has(source.Key):
 		return p.badInput("", fmt.Sprintf("%s: %v", source.Label, err), "")
 	case hubspot.Permanent(err):

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/spool"
 	"github.com/hubweave/hubweave/pkg/table"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 )
@@ -28,15 +30,25 @@ type memoSource struct {
 	Chosen []string `json:"chosen,omitempty"`
 	// Custom lets a plan recognise a type that HubSpot no longer describes.
 	Custom []hubspot.ObjectType `json:"custom,omitempty"`
+	// Unserved holds the ids of the lists or forms that were not read.
+	Unserved []string `json:"unserved,omitempty"`
 }
 
 // Memo returns the text to log with a table, given its final definition.
-func (p *Plan) Memo(final table.Table) (string, error) {
+func (p *Plan) Memo(final table.Table, run spool.Folder) (string, error) {
 	m := memo{Format: memoFormat}
 	for _, key := range p.Table(final.ID).Sources {
 		source := p.Source(key)
 		custom := slices.DeleteFunc(source.types(), func(t hubspot.ObjectType) bool { return !t.Custom() })
-		m.Sources = append(m.Sources, memoSource{key, source.Label, source.Chosen, custom})
+		entry := memoSource{Key: key, Label: source.Label, Chosen: source.Chosen, Custom: custom}
+		if source.Lookup != nil {
+			manifest, err := spool.Latest(run.In(key))
+			if err != nil {
+				return "", err
+			}
+			entry.Unserved = slices.Concat(slices.Sorted(maps.Keys(manifest.Last.LeftOut)), source.Lookup.Excluded)
+		}
+		m.Sources = append(m.Sources, entry)
 		if source.Events != nil {
 			m.Columns = final.Columns
 		}
@@ -51,6 +63,8 @@ func (s Source) types() []hubspot.ObjectType {
 		return []hubspot.ObjectType{s.Objects.Type}
 	case s.Pair != nil:
 		return []hubspot.ObjectType{s.Pair.From, s.Pair.To}
+	case s.Lookup != nil && s.Lookup.Type.ID != "":
+		return []hubspot.ObjectType{s.Lookup.Type}
 	}
 	return nil
 }
@@ -91,8 +105,21 @@ func (p past) tables() []table.ID {
 	return slices.SortedFunc(maps.Keys(p), table.ID.Compare)
 }
 
+// find returns a source as it last fed a table, and when that was read.
+func (p past) find(key string) (source memoSource, read time.Time) {
+	for _, publication := range p {
+		for _, s := range publication.Sources {
+			if s.Key == key && publication.ReadStarted.After(read) {
+				source, read = s, publication.ReadStarted
+			}
+		}
+	}
+	return source, read
+}
+
 func (p past) has(key string) bool {
-	return slices.ContainsFunc(p.sources(), func(s memoSource) bool { return s.Key == key })
+	source, _ := p.find(key)
+	return source.Key != ""
 }
 
 func (p past) chose(key, property string) bool {

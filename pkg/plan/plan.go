@@ -10,6 +10,7 @@ import (
 
 	"github.com/hubweave/hubweave/pkg/config"
 	"github.com/hubweave/hubweave/pkg/extract"
+	"github.com/hubweave/hubweave/pkg/hubspot"
 	"github.com/hubweave/hubweave/pkg/layout"
 	"github.com/hubweave/hubweave/pkg/layout/dataout"
 	"github.com/hubweave/hubweave/pkg/report"
@@ -31,8 +32,9 @@ type Plan struct {
 	Sources  []Source  `json:"sources"`
 	Tables   []Table   `json:"tables"`
 	// Stale lists the tables that were published before and that nothing feeds now.
-	Stale   []report.Table `json:"stale,omitempty"`
-	Notices []string       `json:"notices,omitempty"`
+	Stale   []report.Table   `json:"stale,omitempty"`
+	Notices []string         `json:"notices,omitempty"`
+	LeftOut []report.LeftOut `json:"left_out,omitempty"`
 }
 
 // Source is one thing to read. Exactly one of its pointers is set.
@@ -43,12 +45,19 @@ type Source struct {
 	Objects *extract.Objects `json:"objects,omitzero"`
 	Pair    *extract.Pair    `json:"pair,omitzero"`
 	Events  *extract.Events  `json:"events,omitzero"`
+	Lookup  *extract.Lookup  `json:"lookup,omitzero"`
 	// Follows is the key of the source whose ids this one takes.
 	Follows string `json:"follows,omitzero"`
 	// Chosen is the configuration's own list of properties, if it has one.
 	Chosen []string `json:"chosen,omitempty"`
 	// Error says why the source cannot be read.
 	Error string `json:"error,omitzero"`
+
+	// optional marks a source that was not asked for by name, and so may be left out.
+	optional bool
+	// absent says why an optional source is left out.
+	absent      error
+	definitions []hubspot.Property
 }
 
 // Table is one table to publish.
@@ -79,8 +88,8 @@ func (p *Plan) Published() bool {
 	return len(p.Stale) > 0 || slices.ContainsFunc(p.Tables, func(t Table) bool { return t.Baseline > 0 })
 }
 
-// Exported tells a source that was selected from one that only serves another.
-func (s Source) Exported() bool { return s.Objects == nil || !s.Objects.IDsOnly }
+// Exclusive tells a source that only one recurring sync may export from one that only serves or explains others.
+func (s Source) Exclusive() bool { return s.Lookup == nil && (s.Objects == nil || !s.Objects.IDsOnly) }
 
 // Source returns the source with one of the plan's keys.
 func (p *Plan) Source(key string) Source {
@@ -105,7 +114,7 @@ func Fingerprint(sync config.Sync, to config.Destination) string {
 	} else if to.DuckDB != nil {
 		place = to.DuckDB.Path
 	}
-	selection := fmt.Sprintf("%q %q %q %q %q %q %q %t %d %d", to.Name, place, sync.Schema, sync.Objects, sync.Associations, sync.Events,
-		sync.Properties, sync.History, sync.EventsSince.Time.Unix(), sync.EventsSince.Ago)
+	selection := fmt.Sprintf("%q %q %q %q %q %q %q %q %q %t %t %d %d", to.Name, place, sync.Schema, sync.Objects, sync.Associations, sync.Events,
+		sync.Lookups, sync.Exclude, sync.Properties, sync.History, sync.Archived, sync.EventsSince.Time.Unix(), sync.EventsSince.Ago)
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(selection)))
 }

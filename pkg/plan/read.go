@@ -2,10 +2,13 @@ package plan
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/hubweave/hubweave/pkg/extract"
 	"github.com/hubweave/hubweave/pkg/hubspot"
 	"github.com/hubweave/hubweave/pkg/layout"
+	"github.com/hubweave/hubweave/pkg/report"
 	"github.com/hubweave/hubweave/pkg/spool"
 	"github.com/hubweave/hubweave/pkg/table"
 	"github.com/hubweave/hubweave/pkg/warehouse"
@@ -17,6 +20,8 @@ func (p *Plan) Read(ctx context.Context, source Source, job *extract.Job, run sp
 	switch {
 	case source.Events != nil:
 		return source.Events.Read(ctx, job, layout.Sink(job.Out, l.Events(*source.Events)))
+	case source.Lookup != nil:
+		return source.Lookup.Read(ctx, job, layout.Sink(job.Out, l.Items(*source.Lookup)))
 	case source.Pair != nil:
 		pair := *source.Pair
 		if job.Out.Position == 0 {
@@ -70,4 +75,18 @@ func (p *Plan) Progress(run spool.Folder) ([]spool.Progress, error) {
 		progress[i] = manifest.Last.Progress
 	}
 	return progress, nil
+}
+
+// Tally returns the requests of the run so far, and all that it has left out.
+func (p *Plan) Tally(run spool.Folder) (requests int64, leftOut []report.LeftOut) {
+	requests, leftOut = p.Requests, p.LeftOut
+	for _, source := range p.Sources {
+		if manifest, err := spool.Latest(run.In(source.Key)); err == nil {
+			requests += manifest.Last.Requests
+			for _, id := range slices.Sorted(maps.Keys(manifest.Last.LeftOut)) {
+				leftOut = append(leftOut, report.LeftOut{Source: source.Label + ":" + id, Reason: manifest.Last.LeftOut[id]})
+			}
+		}
+	}
+	return requests, leftOut
 }

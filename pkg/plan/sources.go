@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"net/url"
@@ -22,25 +23,72 @@ func eventsKey(eventType string) string {
 }
 
 // selectSources resolves the names in the configuration.
-func (p *planner) selectSources() error {
-	for _, name := range p.Sync.Objects {
+func (p *planner) selectSources(ctx context.Context) error {
+	if err := p.resolveExclude(); err != nil {
+		return err
+	}
+	objects, allObjects := withoutAll(p.Sync.Objects)
+	allPairs := slices.Contains(p.Sync.Associations, config.AllPairs)
+	if allObjects || allPairs {
+		if err := p.survey(ctx); err != nil {
+			return err
+		}
+	}
+	for _, name := range objects {
 		t, unreadable, err := p.objectType("objects", name)
 		if err != nil {
 			return err
 		}
-		p.add(Source{Key: objectsKey(t), Label: t.Name, Error: unreadable, Objects: &extract.Objects{Type: t, History: p.Sync.History}})
+		source := p.objectsSource(t)
+		source.Error = unreadable
+		p.add(source)
+	}
+	if allObjects {
+		p.selectAllObjects()
 	}
 	for _, pair := range p.Sync.Associations {
-		if err := p.selectPair(pair); err != nil {
+		if pair != config.AllPairs {
+			if err := p.selectPair(pair); err != nil {
+				return err
+			}
+		}
+	}
+	if allPairs {
+		p.selectAllPairs()
+	}
+	events, allEvents := withoutAll(p.Sync.Events)
+	for _, name := range events {
+		if err := p.selectEvents(name, false); err != nil {
 			return err
 		}
 	}
-	for _, name := range p.Sync.Events {
-		if err := p.selectEvents(name); err != nil {
+	if allEvents {
+		if err := p.selectAllEvents(); err != nil {
 			return err
 		}
 	}
-	return p.chooseProperties()
+	if err := p.chooseProperties(); err != nil {
+		return err
+	}
+	if p.Sync.Archived {
+		p.selectArchived()
+	}
+	return p.selectLookups()
+}
+
+func (p *planner) objectsSource(t hubspot.ObjectType) Source {
+	return Source{Key: objectsKey(t), Label: t.Name, Objects: &extract.Objects{Type: t, History: p.Sync.History}}
+}
+
+// selectArchived adds the recycle bin of each selected type.
+func (p *planner) selectArchived() {
+	for _, live := range p.plan.Sources {
+		if live.Objects != nil && !live.Objects.IDsOnly && live.absent == nil {
+			t := live.Objects.Type
+			p.add(Source{Key: "archived_" + t.ID, Label: "archived " + t.Name, Chosen: live.Chosen, Error: live.Error,
+				Objects: &extract.Objects{Type: t, Archived: true}, optional: true})
+		}
+	}
 }
 
 // add leaves out a source that is there already, perhaps by another name.
@@ -85,17 +133,33 @@ func (p *planner) selectPair(pair config.Association) error {
 	if err != nil {
 		return err
 	}
-	p.add(Source{Key: objectsKey(from), Label: from.Name + " (ids)", Error: fromUnreadable, Objects: &extract.Objects{Type: from, IDsOnly: true}})
-	p.add(Source{Key: pairKey(from, to), Label: from.Name + ":" + to.Name, Error: cmp.Or(fromUnreadable, toUnreadable),
-		Pair: &extract.Pair{From: from, To: to}, Follows: objectsKey(from)})
+	p.addPair(Source{Pair: &extract.Pair{From: from, To: to}, Error: cmp.Or(fromUnreadable, toUnreadable)}, fromUnreadable)
 	return nil
 }
 
-func (p *planner) selectEvents(name string) error {
-	source := Source{Key: eventsKey(name), Label: name, Events: &extract.Events{Type: name, TypeIDs: p.catalog.idsByEventName()}}
+// addPair also adds the source of the ids that a pair follows.
+func (p *planner) addPair(pair Source, fromUnreadable string) {
+	from, to := pair.Pair.From, pair.Pair.To
+	pair.Key, pair.Label, pair.Follows = pairKey(from, to), from.Name+":"+to.Name, objectsKey(from)
+	p.add(idsSource(from, fromUnreadable))
+	p.add(pair)
+}
+
+func idsSource(t hubspot.ObjectType, unreadable string) Source {
+	return Source{Key: objectsKey(t), Label: t.Name + " (ids)", Error: unreadable, Objects: &extract.Objects{Type: t, IDsOnly: true}}
+}
+
+// eventsSince is the first millisecond of events to read, or zero for all time.
+func (p *planner) eventsSince() int64 {
 	if since := p.Sync.EventsSince.At(p.plan.Started); !since.IsZero() {
-		source.Events.Since = since.UnixMilli()
+		return since.UnixMilli()
 	}
+	return 0
+}
+
+func (p *planner) selectEvents(name string, optional bool) error {
+	source := Source{Key: eventsKey(name), Label: name, optional: optional,
+		Events: &extract.Events{Type: name, Since: p.eventsSince(), TypeIDs: p.catalog.idsByEventName()}}
 	i := slices.IndexFunc(p.catalog.events, func(known string) bool { return strings.EqualFold(known, name) })
 	switch {
 	case i >= 0:
@@ -103,7 +167,7 @@ func (p *planner) selectEvents(name string) error {
 	case p.catalog.eventsErr != nil:
 		source.Error = fmt.Sprintf("%s: %v", name, p.catalog.eventsErr)
 	case p.past.has(source.Key):
-		source.Error = fmt.Sprintf("HubSpot no longer has the event type %s; take it out of `events` to leave its table as it is", name)
+		source.Error = fmt.Sprintf("HubSpot no longer has the event type %s; take it out of `events`, or add it to `exclude`, to leave its table as it is", name)
 	default:
 		return p.badInput("events", fmt.Sprintf("the account has no event type %q", name), suggest(name, p.catalog.events, "use its internal name, such as e_visited_page"))
 	}

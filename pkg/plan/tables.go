@@ -20,6 +20,8 @@ func (p *planner) layOutTables() {
 			feed(p, source, l.LinkTypes(*source.Pair))
 		case source.Events != nil:
 			feed(p, source, l.Events(*source.Events))
+		case source.Lookup != nil:
+			feed(p, source, l.Items(*source.Lookup))
 		case !source.Objects.IDsOnly:
 			feed(p, source, l.Objects(*source.Objects))
 		}

@@ -47,7 +47,14 @@ type Run struct {
 	// BadInput says that the Error is in the configuration.
 	BadInput bool `json:"bad_input,omitempty"`
 	// Notices are things to know that failed nothing.
-	Notices []string `json:"notices,omitempty"`
+	Notices []string  `json:"notices,omitempty"`
+	LeftOut []LeftOut `json:"left_out,omitempty"`
+}
+
+// LeftOut is something that the selection covers and that is not read. It has never been published.
+type LeftOut struct {
+	Source string `json:"source"`
+	Reason string `json:"reason"`
 }
 
 // Table is the outcome for one table.

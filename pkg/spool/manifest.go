@@ -23,6 +23,8 @@ type Checkpoint struct {
 	Columns map[string][]table.Column `json:"columns,omitempty"`
 	// Failed says, by table, why it cannot be completed.
 	Failed map[string]string `json:"failed,omitempty"`
+	// LeftOut says, by id, why a part of the source is not read.
+	LeftOut map[string]string `json:"left_out,omitempty"`
 	// Cursor belongs to the source's reader.
 	Cursor jsontext.Value `json:"cursor,omitzero"`
 }

@@ -20,6 +20,7 @@ type Output struct {
 	closed  map[string][]table.Part
 	learned map[string][]table.Column
 	failed  map[string]string
+	leftOut map[string]string
 }
 
 type openPart struct {
@@ -34,9 +35,10 @@ func Resume(source Folder) (*Output, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := &Output{manifest, map[table.ID]*openPart{}, map[string][]table.Part{}, map[string][]table.Column{}, map[string]string{}}
+	o := &Output{manifest, map[table.ID]*openPart{}, map[string][]table.Part{}, map[string][]table.Column{}, map[string]string{}, map[string]string{}}
 	maps.Copy(o.learned, manifest.Last.Columns)
 	maps.Copy(o.failed, manifest.Last.Failed)
+	maps.Copy(o.leftOut, manifest.Last.LeftOut)
 	return o, nil
 }
 
@@ -73,6 +75,9 @@ func (o *Output) Fail(id table.ID, cause string) {
 // Failed reports whether Fail was called for a table, in this attempt or an earlier one.
 func (o *Output) Failed(id table.ID) bool { return len(o.failed) > 0 && o.failed[id.String()] != "" }
 
+// LeaveOut records why a part of the source, such as one list, is not read.
+func (o *Output) LeaveOut(id, cause string) { o.leftOut[id] = cause }
+
 func (o *Output) closePart(id table.ID) error {
 	open, ok := o.open[id]
 	if !ok {
@@ -100,7 +105,7 @@ func (o *Output) Commit(c Checkpoint) error {
 			return err
 		}
 	}
-	c.Parts, c.Columns, c.Failed = o.closed, o.learned, o.failed
+	c.Parts, c.Columns, c.Failed, c.LeftOut = o.closed, o.learned, o.failed, o.leftOut
 	err := Add(o.Folder, checkpointName(o.Position+1), c)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("another attempt is reading this source: %w", err)

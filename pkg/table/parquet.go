@@ -150,6 +150,13 @@ func (w *Writer) EndRow() {
 	}
 }
 
+// Refuse fails the file, for a value that its table cannot hold.
+func (w *Writer) Refuse(reason string) {
+	if w.err == nil {
+		w.err = &LimitError{reason}
+	}
+}
+
 // Err returns the first error so far.
 func (w *Writer) Err() error { return w.err }
 

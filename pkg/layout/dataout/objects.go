@@ -19,25 +19,36 @@ var (
 
 // Objects returns the feeds of the tables that all object types share.
 func (l Layout) Objects(source extract.Objects) []layout.Feed[*hubspot.Record] {
-	feeds := []layout.Feed[*hubspot.Record]{l.records(source.Type.ID), l.values(source.Type.ID)}
+	feeds := []layout.Feed[*hubspot.Record]{l.records(source)}
+	if source.Archived {
+		return feeds
+	}
+	feeds = append(feeds, l.values(source.Type.ID))
 	if source.History {
 		feeds = append(feeds, l.history(source.Type.ID))
 	}
 	return feeds
 }
 
-func (l Layout) records(typeID string) layout.Feed[*hubspot.Record] {
+func (l Layout) records(source extract.Objects) layout.Feed[*hubspot.Record] {
+	name, grain, columns := "OBJECT_WITH_OBJECT_PROPERTIES", "record", []table.Column{
+		objectTypeID, objectID,
+		text("PROPERTIES", "`properties`: the filled ones, as a flat JSON object of strings"),
+		timestamp("CREATEDAT", "`createdAt`"),
+		timestamp("UPDATEDAT", "`updatedAt`")}
+	if source.Archived {
+		name, grain, columns = "ARCHIVED_OBJECTS", "archived record", append(columns, timestamp("ARCHIVEDAT", "`archivedAt`"))
+	}
 	var object []byte
 	return layout.Feed[*hubspot.Record]{
 		Shared: true,
-		Table: l.table("OBJECT_WITH_OBJECT_PROPERTIES", "record", recordKey,
-			objectTypeID, objectID,
-			text("PROPERTIES", "`properties`: the filled ones, as a flat JSON object of strings"),
-			timestamp("CREATEDAT", "`createdAt`"),
-			timestamp("UPDATEDAT", "`updatedAt`")),
+		Table:  l.table(name, grain, recordKey, columns...),
 		Write: func(w *table.Writer, r *hubspot.Record) {
 			object = appendObject(object[:0], r.Values)
-			l.end(w.Text(typeID).Int(r.ID).Text(string(object)).Time(r.CreatedAt).Time(r.UpdatedAt))
+			if w.Text(source.Type.ID).Int(r.ID).Text(string(object)).Time(r.CreatedAt).Time(r.UpdatedAt); source.Archived {
+				w.Time(r.ArchivedAt)
+			}
+			l.end(w)
 		},
 	}
 }
