@@ -15,10 +15,12 @@ type Options struct {
 
 	// Types fills standard types and defines custom ones. Other standard types
 	// exist but are empty, except those that an account has to activate.
-	Types  []TypeSpec
-	Pairs  []PairSpec
-	Events []EventSpec
+	Types   []TypeSpec
+	Pairs   []PairSpec
+	Events  []EventSpec
+	Lookups LookupSpec
 
+	OAuth    OAuthSpec
 	Limits   Limits
 	Latency  Latency
 	IndexLag time.Duration // how long a change takes to reach search
@@ -67,6 +69,24 @@ type EventSpec struct {
 	Properties []string
 	Rare       []string // properties that only one event has, which sampling will miss
 	Awkward    bool     // mix in non-ASCII text, quotes and control characters
+}
+
+// LookupSpec is how many of each lookup an account has.
+type LookupSpec struct {
+	// Owners have ids from 101, the archived ones last. Generated records name 101 to 105.
+	Owners, ArchivedOwners int
+	Users, Teams, Roles    int
+	Pipelines              int // each for deals, tickets and leads; generated records are in the first
+
+	Lists          int // of contacts, companies and deals in turn, with ids from 1
+	MembersPerList int // where a type has fewer records, the rest are ids that no record has
+	UnservedLists  int // further lists, of leads, whose memberships give 400
+
+	MarketingEmails int // every third is a draft, and every fifth is archived
+	EmailEvents     int // spread over 2025
+
+	Forms              int // the third is a blog_comment form, and every fifth is archived
+	SubmissionsPerForm int
 }
 
 // Limits are the rate limits. A zero count means no limit.

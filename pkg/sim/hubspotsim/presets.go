@@ -31,6 +31,10 @@ func Demo() Options {
 				Properties: []string{"hs_url", "hs_title", "hs_referrer", "hs_browser", "hs_city"}},
 			{Name: "test_drive", Count: 120, Awkward: true, Properties: []string{"model", "hs_city", "notes"}},
 		},
+		Lookups: LookupSpec{
+			Owners: 4, ArchivedOwners: 2, Users: 4, Teams: 3, Roles: 2, Pipelines: 2,
+			Lists: 3, MembersPerList: 260, UnservedLists: 1, MarketingEmails: 6, EmailEvents: 150, Forms: 5, SubmissionsPerForm: 55,
+		},
 	}
 }
 
@@ -58,7 +62,7 @@ func Reference() Options {
 	}
 }
 
-// Scaled returns the options with the numbers of records and events multiplied by factor.
+// Scaled returns the options with the numbers of records, events, memberships and submissions multiplied by factor.
 func (o Options) Scaled(factor float64) Options {
 	scale := func(n *int) { *n = int(math.Round(float64(*n) * factor)) }
 	o.Types, o.Events = slices.Clone(o.Types), slices.Clone(o.Events)
@@ -69,5 +73,8 @@ func (o Options) Scaled(factor float64) Options {
 	for i := range o.Events {
 		scale(&o.Events[i].Count)
 	}
+	scale(&o.Lookups.MembersPerList)
+	scale(&o.Lookups.EmailEvents)
+	scale(&o.Lookups.SubmissionsPerForm)
 	return o
 }

@@ -23,6 +23,18 @@ const (
 	FamilyEventTypes       Family = "event_types"
 	FamilyEvents           Family = "events"
 	FamilyEventDefinitions Family = "event_definitions"
+	FamilyOwners           Family = "owners"
+	FamilyUsers            Family = "users"
+	FamilyRoles            Family = "roles"
+	FamilyTeams            Family = "teams"
+	FamilyPipelines        Family = "pipelines"
+	FamilyLists            Family = "lists"
+	FamilyListsByID        Family = "lists_by_id"
+	FamilyMemberships      Family = "memberships"
+	FamilyMarketingEmails  Family = "marketing_emails"
+	FamilyEmailEvents      Family = "email_events"
+	FamilyForms            Family = "forms"
+	FamilySubmissions      Family = "submissions"
 	FamilyUnknown          Family = "unknown" // no such path
 )
 
@@ -48,6 +60,8 @@ func routes() []api {
 	const get, post = http.MethodGet, http.MethodPost
 	oauth, events, definitions := []string{"oauth"}, []string{eventsScope}, []string{definitionsScope}
 	custom := []string{"crm.schemas.custom.read", "crm.objects.custom.read"}
+	users, lists := []string{usersScope, "crm.objects.users.read"}, []string{listsScope}
+	content, forms := []string{contentScope}, []string{formsScope}
 	return []api{
 		{[]string{"/account-info/{v}", "/account-info/v3"}, []endpoint{
 			{get, "/details", FamilyAccount, general, oauth, (*Server).accountDetails},
@@ -81,6 +95,37 @@ func routes() []api {
 			{get, "", FamilyEventDefinitions, general, definitions, (*Server).listEventDefinitions},
 			{get, "/{event}", FamilyEventDefinitions, general, definitions, (*Server).getEventDefinition},
 		}},
+		{[]string{"/crm/owners/{v}", "/crm/v3/owners"}, []endpoint{
+			{get, "", FamilyOwners, general, []string{ownersScope}, (*Server).listOwners},
+		}},
+		{[]string{"/settings/users/2026-09"}, []endpoint{
+			{get, "", FamilyUsers, general, users, (*Server).listUsers},
+		}},
+		{[]string{"/settings/users/2026-03", "/settings/v3/users", "/settings/users/v3"}, []endpoint{
+			{get, "", FamilyUsers, general, users, (*Server).listUsers},
+			{get, "/roles", FamilyRoles, general, users, (*Server).listRoles},
+			{get, "/teams", FamilyTeams, general, []string{teamsScope}, (*Server).listTeams},
+		}},
+		{[]string{"/crm/pipelines/{v}", "/crm/v3/pipelines"}, []endpoint{
+			{get, "/{type}", FamilyPipelines, general, nil, (*Server).listPipelines},
+		}},
+		{[]string{"/crm/lists/{v}", "/crm/v3/lists"}, []endpoint{
+			{get, "", FamilyListsByID, general, lists, (*Server).getLists},
+			{post, "/search", FamilyLists, general, lists, (*Server).searchLists},
+			{get, "/{list}/memberships", FamilyMemberships, general, lists, (*Server).listMemberships},
+		}},
+		{[]string{"/marketing/emails/{v}", "/marketing/v3/emails"}, []endpoint{
+			{get, "", FamilyMarketingEmails, general, content, (*Server).listMarketingEmails},
+		}},
+		{[]string{"/email/public/v1/events"}, []endpoint{
+			{get, "", FamilyEmailEvents, general, content, (*Server).listEmailEvents},
+		}},
+		{[]string{"/marketing/v3/forms"}, []endpoint{
+			{get, "", FamilyForms, general, forms, (*Server).listForms},
+		}},
+		{[]string{"/form-integrations/v1/submissions/forms"}, []endpoint{
+			{get, "/{form}", FamilySubmissions, general, forms, (*Server).listSubmissions},
+		}},
 	}
 }
 
@@ -96,6 +141,7 @@ func (s *Server) newMux() *http.ServeMux {
 			}
 		}
 	}
+	s.serveOAuth(mux)
 	handle("/", endpoint{family: FamilyUnknown, serve: func(*Server, *call) *apiError { return htmlError(http.StatusNotFound) }})
 	return mux
 }

@@ -2,8 +2,9 @@
 //
 // Records, links and events are derived on demand, under an overlay of changes.
 // The server has HubSpot's caps, rate limits, error shapes and search lag, and can
-// fail on purpose. Tests read what should have arrived from Records, Links and
-// Events. Every method of Server is safe to call during a run, and from a Hook.
+// fail on purpose. Tests read what should have arrived from Records, Links,
+// Events and a method for each lookup, such as Owners. Every method of Server is
+// safe to call during a run, and from a Hook.
 //
 // A new endpoint is a row in routes and a handler. A new kind of change goes
 // through changeType or changeRecord.
@@ -31,12 +32,14 @@ type Server struct {
 	events  []*eventType
 	offset  atomic.Int64 // of the clock, in nanoseconds
 	traffic traffic
+	oauth   oauthApp
 
 	mu       sync.RWMutex // guards the fields below and the contents of types and events
 	token    string
 	scopes   map[string]bool
 	indexLag time.Duration
 	hook     Hook
+	lookups  lookups
 }
 
 // New builds an account. It panics if the options contradict themselves.
@@ -58,6 +61,7 @@ func New(o Options) *Server {
 	s.definePairs()
 	s.defineEvents()
 	s.grantDefaultScopes()
+	s.defineLookups()
 	s.mux = s.newMux()
 	return s
 }
