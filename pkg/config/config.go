@@ -4,6 +4,7 @@ package config
 
 import (
 	"fmt"
+	"math"
 	"path/filepath"
 	"strings"
 	"time"
@@ -54,11 +55,20 @@ type Spool struct {
 
 // HubSpot says how to reach the account.
 type HubSpot struct {
+	// Token is empty where OAuth is set.
 	Token Secret
+	OAuth *OAuth
 	// BaseURL has no trailing slash.
 	BaseURL string
 	Limits  Limits
+	// PageSize is the most records to ask for in one call, or zero for HubSpot's own caps.
+	PageSize int
+	// SchemaRefresh is how long definitions are used before they are read again.
+	SchemaRefresh time.Duration
 }
+
+// Never is the SchemaRefresh that keeps definitions for good.
+const Never = time.Duration(math.MaxInt64)
 
 // Limits bounds the calls to HubSpot.
 type Limits struct {
@@ -120,10 +130,16 @@ type Sync struct {
 	// Schema is hubspot_data_out_<Name> by default.
 	Schema string
 
-	// Objects holds names or type ids.
+	// Objects holds names or type ids. It, Events and Lookups may hold All, and
+	// Associations may hold AllPairs.
 	Objects      []string
 	Associations []Association
 	Events       []string
+	Lookups      []string
+	// Exclude holds what All is not to stand for: the names of sources, and pairs as "from:to".
+	Exclude []string
+	// Archived adds the records in the recycle bin.
+	Archived bool
 	// Properties narrows an object or event type to some of its properties.
 	// Keys are as typed, so one may be a type id where Objects has the name;
 	// only the account can tell whether a key is among the selected sources.
@@ -147,6 +163,12 @@ type Sync struct {
 type Association struct {
 	From, To string
 }
+
+// All stands for everything of its kind that the token can read.
+const All = "all"
+
+// AllPairs is All among associations.
+var AllPairs = Association{All, All}
 
 // String returns the pair as the file spells it.
 func (a Association) String() string { return a.From + ":" + a.To }

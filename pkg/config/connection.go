@@ -6,14 +6,19 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 )
 
 func decodeHubSpot(n node) HubSpot {
-	f := n.fields("token", "token_file", "base_url", "limits")
+	f := n.fields("token", "token_file", "oauth", "base_url", "limits", "page_size", "schema_refresh")
 	limits := f["limits"].fields("per_10s", "associations_per_10s", "search_per_second", "daily_share")
+	token, app := decodeCredentials(f)
 	return HubSpot{
-		Token:   f.secret("token", "a service key or private-app token"),
-		BaseURL: parse(f["base_url"], "https://api.hubapi.com", parseURL),
+		Token:         token,
+		OAuth:         app,
+		BaseURL:       parse(f["base_url"], "https://api.hubapi.com", parseURL),
+		PageSize:      parse(f["page_size"], 0, parseCount),
+		SchemaRefresh: parse(f["schema_refresh"], 0, parseRefresh),
 		Limits: Limits{
 			Per10s:             parse(limits["per_10s"], 0, parseCount),
 			AssociationsPer10s: parse(limits["associations_per_10s"], 0, parseCount),
@@ -21,6 +26,17 @@ func decodeHubSpot(n node) HubSpot {
 			DailyShare:         parse(limits["daily_share"], 0.8, parseShare),
 		},
 	}
+}
+
+func parseRefresh(text string) (time.Duration, error) {
+	if word, ok := map[string]time.Duration{"always": 0, "never": Never, "daily": 24 * time.Hour, "weekly": 7 * 24 * time.Hour}[strings.ToLower(text)]; ok {
+		return word, nil
+	}
+	every, err := parseDuration(text)
+	if err != nil {
+		return 0, errors.New("use always, never, or a length of time such as 24h")
+	}
+	return every, nil
 }
 
 func decodeDestination(n node) Destination {

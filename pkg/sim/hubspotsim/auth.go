@@ -3,6 +3,7 @@ package hubspotsim
 import (
 	"net/http"
 	"slices"
+	"strings"
 )
 
 const (
@@ -50,9 +51,18 @@ func (s *Server) setScope(scope string, granted bool) {
 	s.scopes[scope] = granted
 }
 
-func (s *Server) authenticate(r *http.Request) *apiError {
-	if r.Header.Get("Authorization") == "Bearer "+s.Token() {
-		return nil
+// authenticate accepts the account's token, or a live access token, whose scopes it notes.
+func (s *Server) authenticate(c *call) *apiError {
+	if token, ok := strings.CutPrefix(c.http.Header.Get("Authorization"), "Bearer "); ok {
+		switch p, issued := s.oauth.permitOf(token); {
+		case token == s.Token():
+			return nil
+		case issued && s.Now().Before(p.expires):
+			c.granted = p.scopes
+			return nil
+		case issued:
+			return &apiError{code: http.StatusUnauthorized, Category: "EXPIRED_AUTHENTICATION", Message: "The OAuth token used to make this call expired."}
+		}
 	}
 	return &apiError{
 		code: http.StatusUnauthorized, Category: "INVALID_AUTHENTICATION",
@@ -60,9 +70,17 @@ func (s *Server) authenticate(r *http.Request) *apiError {
 	}
 }
 
-// needScope refuses a token that has none of the alternatives.
+// scopeSet holds the scopes of the account's token, or those of an OAuth grant.
+type scopeSet map[string]bool
+
+// needScope refuses a call for which the account has none of the alternatives.
 func (s *Server) needScope(alternatives ...string) *apiError {
-	if slices.ContainsFunc(alternatives, func(scope string) bool { return s.scopes[scope] }) {
+	return scopeSet(s.scopes).need(alternatives...)
+}
+
+// need refuses a token that has none of the alternatives.
+func (set scopeSet) need(alternatives ...string) *apiError {
+	if slices.ContainsFunc(alternatives, func(scope string) bool { return set[scope] }) {
 		return nil
 	}
 	return missingScopes(alternatives)
@@ -80,13 +98,13 @@ func missingScopes(alternatives []string) *apiError {
 }
 
 // needType refuses a token that may not read a type, or with schemaOnly its definitions.
-func (s *Server) needType(t *objectType, schemaOnly bool) *apiError {
+func (set scopeSet) needType(t *objectType, schemaOnly bool) *apiError {
 	if schemaOnly {
-		return s.needScope(append(t.readScopes(), "crm.schemas."+t.scope+".read")...)
+		return set.need(append(t.readScopes(), "crm.schemas."+t.scope+".read")...)
 	}
-	if t.id == emailsID && !s.scopes[salesEmailScope] {
+	if t.id == emailsID && !set[salesEmailScope] {
 		// HubSpot names a scope here that cannot be granted.
 		return missingScopes([]string{"crm.objects.emails.read", salesEmailScope})
 	}
-	return s.needScope(t.readScopes()...)
+	return set.need(t.readScopes()...)
 }

@@ -36,6 +36,7 @@ type call struct {
 	Request
 	http     *http.Request
 	from, to *objectType
+	granted  scopeSet // nil unless the call has an OAuth access token
 
 	status int
 	header http.Header
@@ -119,10 +120,13 @@ func (s *Server) newCall(w http.ResponseWriter, r *http.Request, e endpoint) (*c
 }
 
 func (s *Server) admit(c *call, e endpoint, fault Fault) *apiError {
-	if err := s.authenticate(c.http); err != nil {
+	if e.family == FamilyToken {
+		return s.faultError(fault, e.bucket)
+	}
+	if err := s.authenticate(c); err != nil {
 		return err
 	}
-	if err := s.traffic.spend(e.bucket, s.nextMidnight(), c.header); err != nil {
+	if err := s.traffic.spend(e.bucket, s.nextMidnight(), c.header, c.granted != nil); err != nil {
 		return err
 	}
 	return s.faultError(fault, e.bucket)
@@ -131,8 +135,21 @@ func (s *Server) admit(c *call, e endpoint, fault Fault) *apiError {
 func (s *Server) serve(c *call, e endpoint) *apiError {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
+	if err := c.allowedBy(s.scopes, e); err != nil {
+		return err
+	}
+	if c.granted != nil {
+		if err := c.allowedBy(c.granted, e); err != nil {
+			return err
+		}
+	}
+	return e.serve(s, c)
+}
+
+// allowedBy checks the scopes of the endpoint, and of the types that the call names.
+func (c *call) allowedBy(scopes scopeSet, e endpoint) *apiError {
 	if e.scopes != nil {
-		if err := s.needScope(e.scopes...); err != nil {
+		if err := scopes.need(e.scopes...); err != nil {
 			return err
 		}
 	}
@@ -146,11 +163,15 @@ func (s *Server) serve(c *call, e endpoint) *apiError {
 		if side.t == nil {
 			return unknownType(side.name)
 		}
-		if err := s.needType(side.t, e.family == FamilyProperties); err != nil {
+		if err := scopes.needType(side.t, e.family == FamilyProperties); err != nil {
 			return err
 		}
 	}
-	return e.serve(s, c)
+	if level := c.Query.Get("dataSensitivity"); e.family == FamilyProperties && (level == Sensitive || level == HighlySensitive) {
+		scope := c.from.sensitiveScope(level)
+		return scopes.need(scope, scope+".v2")
+	}
+	return nil
 }
 
 func compress(into *bytes.Buffer, body []byte) []byte {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 )
@@ -96,17 +97,20 @@ func (t *traffic) startDay(resetsAt time.Time) {
 	}
 }
 
-// spend charges a request to its limits, or refuses it, and sets the rate headers.
-func (t *traffic) spend(b bucket, resetsAt time.Time, header http.Header) (refusal *apiError) {
+// spend charges a request to its limits, or refuses it, and sets the rate
+// headers. An OAuth app has no daily quota.
+func (t *traffic) spend(b bucket, resetsAt time.Time, header http.Header, oauth bool) (refusal *apiError) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.startDay(resetsAt)
 	now, w := time.Now(), &t.windows[b]
 	switch {
-	case t.used >= t.limits.Daily || b == associations && t.usedAssociations >= t.limits.DailyAssociations:
+	case !oauth && (t.used >= t.limits.Daily || b == associations && t.usedAssociations >= t.limits.DailyAssociations):
 		refusal = dailyError()
 	case w.remaining(now) <= 0:
 		refusal = burstError(b, b != searches || t.stats.RateLimited%2 == 0)
+	case oauth:
+		w.calls = append(w.calls, now)
 	default:
 		w.calls = append(w.calls, now)
 		t.used++
@@ -128,7 +132,9 @@ func (t *traffic) spend(b bucket, resetsAt time.Time, header http.Header) (refus
 		"Secondly": w.limit / 10, "Secondly-Remaining": min(w.limit/10, w.remaining(now)),
 		"Daily": t.limits.Daily, "Daily-Remaining": max(t.limits.Daily-t.used, 0),
 	} {
-		header.Set("X-HubSpot-RateLimit-"+name, strconv.Itoa(n))
+		if !oauth || !strings.HasPrefix(name, "Daily") {
+			header.Set("X-HubSpot-RateLimit-"+name, strconv.Itoa(n))
+		}
 	}
 	return refusal
 }
