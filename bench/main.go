@@ -18,11 +18,11 @@ import (
 )
 
 type options struct {
-	shape, destination, bin string
-	scale                   float64
-	history                 bool
-	unlimited               bool
-	baseline, worker        bool
+	shape, destination, bin   string
+	scale                     float64
+	history                   bool
+	unlimited                 bool
+	baseline, worker, sources bool
 }
 
 func main() {
@@ -34,6 +34,7 @@ func main() {
 	flag.StringVar(&o.destination, "destination", "duckdb", "duckdb or fabric")
 	flag.BoolVar(&o.baseline, "baseline", false, "also time one cursor per object type, on an account of its own")
 	flag.BoolVar(&o.worker, "worker", false, "time hubweave-worker, with Temporal in this process; implies -destination fabric")
+	flag.BoolVar(&o.sources, "sources", false, "time each lookup, and archived records, at a small and a large size")
 	flag.StringVar(&o.bin, "bin", "bin", "the folder that has the programs")
 	flag.Parse()
 	if o.worker {
@@ -52,6 +53,9 @@ func main() {
 func (o options) run(ctx context.Context) (err error) {
 	if shapes[o.shape] == nil || o.destination != "duckdb" && o.destination != "fabric" {
 		return errors.New("unknown shape or destination; see -help")
+	}
+	if o.sources {
+		return o.timeSources(ctx)
 	}
 	account := o.account()
 	fmt.Printf("%s × %g, history %t, into %s\n", o.shape, o.scale, o.history, o.destination)

@@ -27,54 +27,67 @@ type rig struct {
 
 // measure runs one sync, prints its figures and returns its wall time.
 func (o options) measure(ctx context.Context, account hubspotsim.Options) (wall time.Duration, err error) {
+	err = o.withRig(account, o.selectAll(account), func(r *rig) error {
+		cost, err := r.sync(ctx)
+		if err != nil {
+			return err
+		}
+		wall = cost.wall
+		r.print(cost, floor(account, o.history))
+		return r.check(ctx)
+	})
+	return wall, err
+}
+
+// withRig starts the simulators, and writes a configuration whose sync has the given settings.
+func (o options) withRig(account hubspotsim.Options, settings string, use func(*rig) error) (err error) {
 	r := &rig{options: o, account: account}
 	if r.dir, err = os.MkdirTemp("", "hubweave-bench"); err != nil {
-		return 0, err
+		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(r.dir)) }()
 	if r.hub, err = hubspotsim.Start(account); err != nil {
-		return 0, err
+		return err
 	}
 	defer r.hub.Close()
 	if o.destination == "fabric" {
 		if r.fabric, err = fabricsim.Start(fabricsim.Options{Dir: filepath.Join(r.dir, "fabric")}); err != nil {
-			return 0, err
+			return err
 		}
 		defer func() { err = errors.Join(err, r.fabric.Close()) }()
 	}
-	if err := os.WriteFile(r.file(), []byte(r.configuration()), 0o600); err != nil {
-		return 0, err
+	if err := os.WriteFile(r.file(), []byte(r.configuration(settings)), 0o600); err != nil {
+		return err
 	}
-
-	cost, err := r.sync(ctx)
-	if err != nil {
-		return 0, err
-	}
-	r.print(cost, floor(account, o.history))
-	return cost.wall, r.check(ctx)
+	return use(r)
 }
 
 func (r *rig) file() string { return filepath.Join(r.dir, config.FileName) }
 
-// configuration selects the whole account, and leaves every other setting at its default.
-func (r *rig) configuration() string {
+// selectAll selects the whole account, and leaves every other setting at its default.
+func (o options) selectAll(account hubspotsim.Options) string {
 	var objects, pairs, events []string
-	for _, t := range r.account.Types {
+	for _, t := range account.Types {
 		objects = append(objects, cmp.Or(t.ID, t.Name))
 	}
-	for _, pair := range r.account.Pairs {
+	for _, pair := range account.Pairs {
 		pairs = append(pairs, fmt.Sprintf(`"%s:%s"`, pair.From, pair.To))
 	}
-	for _, e := range r.account.Events {
+	for _, e := range account.Events {
 		events = append(events, e.Name)
 	}
+	return fmt.Sprintf("history: %t, objects: [%s], associations: [%s], events: [%s]",
+		o.history, strings.Join(objects, ", "), strings.Join(pairs, ", "), strings.Join(events, ", "))
+}
+
+func (r *rig) configuration(settings string) string {
 	destination := "duckdb: {path: bench.duckdb}"
 	if f := r.fabric; f != nil {
 		destination = fmt.Sprintf("fabric: {tenant_id: %q, client_id: %q, client_secret: %q, server: %q, warehouse: %q, ca_file: %q, endpoints: {login: %q, api: %q, onelake: %q}}",
 			f.TenantID, f.ClientID, f.ClientSecret, f.Addr, f.Warehouse, f.CAFile, f.Endpoints.Login, f.Endpoints.API, f.Endpoints.OneLake)
 	}
-	return fmt.Sprintf("hubspot: {token: %q, base_url: %q}\ndestinations: {bench: {%s}}\nsyncs: {bench: {history: %t, objects: [%s], associations: [%s], events: [%s]}}\n",
-		r.hub.Token(), r.hub.URL, destination, r.history, strings.Join(objects, ", "), strings.Join(pairs, ", "), strings.Join(events, ", "))
+	return fmt.Sprintf("hubspot: {token: %q, base_url: %q}\ndestinations: {bench: {%s}}\nsyncs: {bench: {%s}}\n",
+		r.hub.Token(), r.hub.URL, destination, settings)
 }
 
 func (r *rig) print(cost cost, floor time.Duration) {

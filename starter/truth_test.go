@@ -1,7 +1,6 @@
 package starter
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -115,13 +114,21 @@ func (w *world) objectTruth(want tables, s selection, name string) {
 	}
 }
 
-var singulars = map[string]string{"contacts": "CONTACT", "companies": "COMPANY", "deals": "DEAL", "tickets": "TICKET"}
+// singular is the name of a type in a pair's columns.
+func singular(name string) string {
+	for _, ending := range [][2]string{{"cars", "cars"}, {"ies", "y"}, {"s", ""}} {
+		if stem, ok := strings.CutSuffix(name, ending[0]); ok {
+			return strings.ToUpper(stem + ending[1])
+		}
+	}
+	return strings.ToUpper(name)
+}
 
 func (w *world) pairTruth(want tables, pair string) {
 	from, to, _ := strings.Cut(pair, ":")
 	fromID, toID := w.hub.TypeID(from), w.hub.TypeID(to)
 	table := strings.ToUpper("ASSOCIATIONS_" + from + "_TO_" + to)
-	fromColumn, toColumn := cmp.Or(singulars[from], strings.ToUpper(from))+"_OBJECTID", cmp.Or(singulars[to], strings.ToUpper(to))+"_OBJECTID"
+	fromColumn, toColumn := singular(from)+"_OBJECTID", singular(to)+"_OBJECTID"
 	if from == to {
 		fromColumn, toColumn = "FROM_"+fromColumn, "TO_"+toColumn
 	}

@@ -81,9 +81,8 @@ type walk struct {
 	Of       parent          `json:"of,omitzero"`
 	Archived bool            `json:"archived,omitzero"`
 	Cursor   string          `json:"cursor,omitzero"`
-	// Total and Keys are those of the page before.
-	Total int      `json:"total,omitzero"`
-	Keys  []string `json:"keys,omitempty"`
+	// Keys are those of the page before.
+	Keys []string `json:"keys,omitempty"`
 
 	cursors cursorSet
 }
@@ -129,19 +128,20 @@ func (r *lookupReader) take(hubspot.Budget) call {
 
 // excuse decides whether the source can go on without a list or form whose page has failed.
 func (r *lookupReader) excuse(ctx context.Context, w walk, err error) (gone bool, failure error) {
-	status := hubspot.Status(err)
-	if !refused(err) && status < http.StatusInternalServerError {
+	if !hubspot.Permanent(err) && hubspot.Status(err) < http.StatusInternalServerError || errors.Is(err, hubspot.ErrUnauthorized) {
 		return false, err
 	}
 	neverServed := w.Cursor == "" && !w.Of.Served
 	if neverServed && refused(err) {
 		return false, nil
 	}
-	// This also tells a fault of one list or form from an outage.
+	// This also tells a fault of one list or form from an outage, or from a lost scope.
 	listed, listErr := r.stillListed(ctx, w)
 	switch {
 	case listErr != nil:
 		return false, listErr
+	case !listed && w.Cursor != "":
+		return false, fmt.Errorf("%q was deleted while it was being read, so run the sync again: %w", w.Of.Name, err)
 	case !listed || neverServed:
 		return !listed, nil
 	}
@@ -175,6 +175,7 @@ func (r *lookupReader) paged(w walk, page hubspot.ItemPage) error {
 	if w.inner() {
 		seen = setOf(w.Keys)
 	}
+	shifted := page.Overlaps && (len(page.Items) == 0 || !seen[page.Items[0].Get(rules.Key).Text()])
 	for _, item := range page.Items {
 		key := item.Get(rules.Key).Text()
 		if w.inner() {
@@ -190,7 +191,7 @@ func (r *lookupReader) paged(w walk, page hubspot.ItemPage) error {
 	}
 	next := walk{Listing: w.Listing, Of: w.Of, Archived: w.Archived}
 	switch {
-	case w.Cursor != "" && page.Total < w.Total: // a deletion has shifted the offsets, perhaps past an entry
+	case shifted: // a deletion may have moved an entry to a page that has been read
 	case page.Next != "":
 		if next.cursors = w.cursors; next.cursors == nil {
 			next.cursors = cursorSet{}
@@ -198,7 +199,7 @@ func (r *lookupReader) paged(w walk, page hubspot.ItemPage) error {
 		if err := next.cursors.add(page.Next); err != nil {
 			return err
 		}
-		next.Cursor, next.Total, next.Keys = page.Next, page.Total, keys
+		next.Cursor, next.Keys = page.Next, keys
 	case rules.Archive && !w.Archived: // second, so that what is archived meanwhile is in one of the passes
 		next.Archived = true
 	default:

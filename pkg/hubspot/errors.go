@@ -55,7 +55,7 @@ func (e *ScopeError) Error() string {
 	if len(e.Scopes) > 0 {
 		missing = "the scope " + strings.Join(e.Scopes, " or ")
 	}
-	return "the token lacks " + missing + "; grant it to the service key or app in HubSpot's settings"
+	return "the token lacks " + missing + "; grant it to the service key or app in HubSpot's settings (with OAuth, then run `hubweave login`)"
 }
 
 // Permanent is always true.

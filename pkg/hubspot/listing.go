@@ -1,9 +1,11 @@
 package hubspot
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -92,32 +94,39 @@ type ItemPage struct {
 	Items []*Item
 	// Next is the cursor of the following page, or "" at the end.
 	Next string
-	// Total is the number of entries, or zero where HubSpot does not tell.
-	Total int
+	// Overlaps says that the first item is the last of the page before, unless entries have shifted.
+	Overlaps bool
+
+	total int
 }
 
 // Items reads a page of a listing.
 func (c *Client) Items(ctx context.Context, q ItemQuery) (page ItemPage, err error) {
 	rules := q.Listing.Rules()
-	req := request{what: "read the " + string(q.Listing), scope: rules.Scope, path: rules.path.with(q.Of)}
+	req := request{what: "read the " + string(q.Listing), scope: rules.Scope, path: rules.path.with(q.Of), query: rules.query}
 	if t := describe(q.Of); q.Of != "" {
 		req.what += " of " + t.Name
 		req.scope += t.Scope
 	}
-	if q.Limit == 0 {
-		q.Limit = c.PageSize(rules.limit)
+	q.Limit = min(cmp.Or(q.Limit, rules.limit), c.PageSize(rules.limit))
+	if rules.fetch == nil {
+		rules.fetch = byCursor
 	}
-	if rules.fetch != nil {
-		return rules.fetch(ctx, c, req, q)
+	if page, err = rules.fetch(ctx, c, req, q); slices.Contains(page.Items, nil) {
+		return ItemPage{}, fmt.Errorf("%s: %w", req.what, malformed("an entry is null"))
 	}
+	return page, err
+}
+
+func byCursor(ctx context.Context, c *Client, req request, q ItemQuery) (page ItemPage, err error) {
 	query := withCursor(url.Values{}, q.Cursor)
-	if rules.limit > 0 {
+	if q.Limit > 0 {
 		query.Set("limit", strconv.Itoa(q.Limit))
 	}
 	if q.Archived {
 		query.Set("archived", "true")
 	}
-	req.query = strings.Trim(query.Encode()+"&"+rules.query, "&")
+	req.query = strings.Trim(query.Encode()+"&"+req.query, "&")
 	page.Items, page.Next, err = fetchPage[*Item](ctx, c, req, q.Cursor)
 	return page, err
 }
@@ -131,9 +140,11 @@ func builtInTypes(context.Context, *Client, request, ItemQuery) (page ItemPage, 
 
 func searchLists(ctx context.Context, c *Client, req request, q ItemQuery) (ItemPage, error) {
 	offset, _ := strconv.Atoi(q.Cursor) // the first page has none
-	req.body = fmt.Appendf(nil, `{"offset":%d,"count":%d,"sort":"HS_LIST_ID","additionalProperties":[]}`, offset, min(q.Limit, MaxSearchDepth-offset))
+	overlaps := offset > 0
+	offset = max(offset-1, 0)
+	req.body = fmt.Appendf(nil, `{"offset":%d,"count":%d,"sort":"HS_LIST_ID","additionalProperties":[]}`, offset, min(max(q.Limit, 2), MaxSearchDepth-offset))
 	page, err := fetchByOffset(ctx, c, req, q.Cursor, "lists")
-	if page.Total > MaxSearchDepth {
+	if page.Overlaps = overlaps; page.total > MaxSearchDepth {
 		return ItemPage{}, permanentError("the account has more lists than the 10,000 that HubSpot will page through; delete some, or deselect the lookups of lists")
 	}
 	return page, err
@@ -161,7 +172,7 @@ func fetchByOffset(ctx context.Context, c *Client, req request, sent, field stri
 			HasMore *bool            `json:"hasMore"`
 			Offset  text             `json:"offset"`
 			Total   ID               `json:"total"`
-			Rest    map[string]Field `json:",inline"`
+			Rest    map[string]Field `json:",embed"`
 		}
 		if err := unmarshal(r.body, &body); err != nil {
 			return err
@@ -169,7 +180,7 @@ func fetchByOffset(ctx context.Context, c *Client, req request, sent, field stri
 		if body.HasMore == nil || body.Rest[field].Empty() {
 			return malformed("it lacks hasMore or %s", field)
 		}
-		if page = (ItemPage{Total: int(body.Total)}); *body.HasMore {
+		if page = (ItemPage{total: int(body.Total)}); *body.HasMore {
 			if page.Next = string(body.Offset); page.Next == "" || page.Next == sent {
 				return malformed("it has a next page but no new offset")
 			}

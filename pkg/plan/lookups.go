@@ -74,15 +74,19 @@ func (p *planner) typesOf(listing hubspot.Listing) (types []hubspot.ObjectType) 
 		switch {
 		case p.excluded[objectsKey(t)]:
 		case listing == hubspot.Pipelines && slices.Contains(pipelineTypes, t.ID),
-			listing == hubspot.Definitions && (len(p.Sync.Objects) == 0 || selected != nil && selected.absent == nil && !selected.Objects.IDsOnly):
+			listing == hubspot.Definitions && (len(p.Sync.Objects) == 0 || selected != nil && !selected.Objects.IDsOnly && (selected.absent == nil || p.past.has(lookupKey(listing, t)))):
 			types = append(types, t)
 		}
 	}
 	return types
 }
 
+func lookupKey(listing hubspot.Listing, t hubspot.ObjectType) string {
+	return strings.TrimSuffix("lookup_"+strings.ReplaceAll(string(listing), " ", "_")+"_"+t.ID, "_")
+}
+
 func (p *planner) selectLookup(name string, listing hubspot.Listing, t hubspot.ObjectType, optional bool) {
-	key := strings.TrimSuffix("lookup_"+strings.ReplaceAll(string(listing), " ", "_")+"_"+t.ID, "_")
+	key := lookupKey(listing, t)
 	if source := p.source(key); source != nil {
 		source.Lookup.Names, source.optional = append(source.Lookup.Names, name), source.optional && optional
 		return
@@ -96,8 +100,8 @@ func (p *planner) selectLookup(name string, listing hubspot.Listing, t hubspot.O
 	case listing == hubspot.EmailEvents:
 		lookup.Since = p.eventsSince()
 	case listing.Rules().Parent != "":
-		before, read := p.past.find(key)
-		lookup.Served, lookup.Unserved = read, before.Unserved
+		before, at := p.past.find(key)
+		lookup.Served, lookup.Unserved = at, before.Unserved
 		for _, entry := range p.Sync.Exclude {
 			if id, ok := strings.CutPrefix(entry, name+":"); ok {
 				lookup.Excluded = append(lookup.Excluded, id)

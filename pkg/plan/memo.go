@@ -105,16 +105,16 @@ func (p past) tables() []table.ID {
 	return slices.SortedFunc(maps.Keys(p), table.ID.Compare)
 }
 
-// find returns a source as it last fed a table, and when that was read.
-func (p past) find(key string) (source memoSource, read time.Time) {
+// find returns a source as it last fed a table, and when that was published.
+func (p past) find(key string) (source memoSource, at time.Time) {
 	for _, publication := range p {
 		for _, s := range publication.Sources {
-			if s.Key == key && publication.ReadStarted.After(read) {
-				source, read = s, publication.ReadStarted
+			if s.Key == key && publication.At.After(at) {
+				source, at = s, publication.At
 			}
 		}
 	}
-	return source, read
+	return source, at
 }
 
 func (p past) has(key string) bool {

@@ -17,6 +17,7 @@ import (
 
 // A key is also the name of the source's folder in the spool.
 func objectsKey(t hubspot.ObjectType) string     { return "objects_" + t.ID }
+func archivedKey(t hubspot.ObjectType) string    { return "archived_" + t.ID }
 func pairKey(from, to hubspot.ObjectType) string { return "links_" + from.ID + "_" + to.ID }
 func eventsKey(eventType string) string {
 	return "events_" + url.PathEscape(strings.ToLower(eventType))
@@ -83,9 +84,9 @@ func (p *planner) objectsSource(t hubspot.ObjectType) Source {
 // selectArchived adds the recycle bin of each selected type.
 func (p *planner) selectArchived() {
 	for _, live := range p.plan.Sources {
-		if live.Objects != nil && !live.Objects.IDsOnly && live.absent == nil {
+		if live.Objects != nil && !live.Objects.IDsOnly && (live.absent == nil || p.past.has(archivedKey(live.Objects.Type))) {
 			t := live.Objects.Type
-			p.add(Source{Key: "archived_" + t.ID, Label: "archived " + t.Name, Chosen: live.Chosen, Error: live.Error,
+			p.add(Source{Key: archivedKey(t), Label: "archived " + t.Name, Chosen: live.Chosen, Error: live.Error,
 				Objects: &extract.Objects{Type: t, Archived: true}, optional: true})
 		}
 	}
