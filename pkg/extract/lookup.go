@@ -20,6 +20,8 @@ type Lookup struct {
 	Type hubspot.ObjectType `json:"type,omitzero"`
 	// Since is the first millisecond of email events to read, or zero for all time.
 	Since int64 `json:"since,omitzero"`
+	// Whole holds all of the entries, if planning has read them already.
+	Whole []*hubspot.Item `json:"whole,omitempty"`
 
 	// The rest is for a listing that is read for each list or form. One that
 	// HubSpot refuses is left out, unless it has been served before: that is,
@@ -43,6 +45,13 @@ func (s Lookup) Read(ctx context.Context, job *Job, emit func(*hubspot.Item) err
 	}
 	if err := job.resume(r); err != nil {
 		return err
+	}
+	if s.Whole != nil {
+		walks, finish := r.Walks.take(1)
+		finish()
+		if err := r.paged(walks[0], hubspot.ItemPage{Items: s.Whole}); err != nil {
+			return err
+		}
 	}
 	return job.run(ctx)
 }

@@ -36,6 +36,9 @@ func (i *Item) UnmarshalJSON(raw []byte) error {
 	return nil
 }
 
+// MarshalJSON implements json.Marshaler, for an item that came from HubSpot.
+func (i *Item) MarshalJSON() ([]byte, error) { return i.raw, nil }
+
 // Within says what the item belongs to, and returns the item.
 func (i *Item) Within(up *Item) *Item {
 	i.up = up

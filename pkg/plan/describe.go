@@ -26,7 +26,7 @@ func (p *planner) describe(ctx context.Context, source *Source) (notices []strin
 		return nil, p.describePair(ctx, source)
 	case source.Events != nil:
 		return p.describeEvents(ctx, source)
-	case source.Objects.IDsOnly:
+	case source.Objects.IDsOnly, source.Objects.Archived:
 		return nil, nil
 	}
 	return p.describeObjects(ctx, source)

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -118,6 +119,12 @@ func (p *planner) describeSources(ctx context.Context) error {
 	}
 	err := group.Wait()
 	p.plan.Notices = slices.Concat(notices...)
+	for i, source := range p.plan.Sources {
+		if source.Objects != nil && source.Objects.Archived {
+			live := p.source(objectsKey(source.Objects.Type))
+			source.Objects.Properties, p.plan.Sources[i].Error = live.Objects.Properties, cmp.Or(source.Error, live.Error)
+		}
+	}
 	return err
 }
 

@@ -21,6 +21,9 @@ func (s Source) Probe(ctx context.Context, client *hubspot.Client) (filled bool,
 			q.Listing = parent
 		}
 		page, err := client.Items(ctx, q)
+		if q.Listing == hubspot.Pipelines { // they are few, and not paged
+			s.Lookup.Whole = page.Items
+		}
 		return len(page.Items) > 0, err
 	}
 	var selection *hubspot.Selection

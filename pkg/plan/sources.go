@@ -86,7 +86,7 @@ func (p *planner) selectArchived() {
 	for _, live := range p.plan.Sources {
 		if live.Objects != nil && !live.Objects.IDsOnly && (live.absent == nil || p.past.has(archivedKey(live.Objects.Type))) {
 			t := live.Objects.Type
-			p.add(Source{Key: archivedKey(t), Label: "archived " + t.Name, Chosen: live.Chosen, Error: live.Error,
+			p.add(Source{Key: archivedKey(t), Label: "archived " + t.Name, Error: live.Error,
 				Objects: &extract.Objects{Type: t, Archived: true}, optional: true})
 		}
 	}
