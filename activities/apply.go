@@ -78,6 +78,9 @@ func (a *Activities) Apply(ctx context.Context, in ApplyInput) (Change, error) {
 		default:
 			change.Notices = p.Notices
 		}
+		if gap, _ := sync.Schedule.Gaps(); sync.Incremental && gap >= sync.FullEvery {
+			change.Notices = append(change.Notices, "every scheduled run will be a full one, as `full_every` passes between any two; run it more often, or raise `full_every`")
+		}
 		return a.schedule(ctx, sync, standing, change, p != nil && p.Published())
 	})
 }
@@ -86,7 +89,7 @@ func (a *Activities) Apply(ctx context.Context, in ApplyInput) (Change, error) {
 func (a *Activities) preview(ctx context.Context, sync config.Sync) (*plan.Plan, error) {
 	ctx, cancel := context.WithTimeout(ctx, lookFor)
 	defer cancel()
-	p, err := a.makePlan(ctx, Run{Sync: sync.Name})
+	p, err := a.makePlan(ctx, Run{Sync: sync.Name}, false)
 	if err != nil {
 		return nil, err
 	}

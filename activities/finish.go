@@ -19,8 +19,10 @@ func (a *Activities) Finish(ctx context.Context, outcome report.Run) (report.Run
 		if saved, err := report.Saved(a.spool(), outcome); err == nil {
 			outcome = saved // an earlier attempt may have removed what the count needs
 		} else {
-			outcome.Requests, outcome.LeftOut = a.tally(run)
-			outcome.LastSuccess = report.LastSuccess(a.spool(), outcome)
+			if p, err := plan.Load(a.folder(run)); err == nil { // the run may have failed without one
+				p.Tally(a.folder(run), &outcome)
+			}
+			outcome.Follow(a.spool())
 			unsaved = report.Save(a.spool(), outcome)
 		}
 
@@ -52,14 +54,6 @@ func (a *Activities) announce(ctx context.Context, outcome report.Run) {
 			_ = a.alert(ctx, state) // it has logged the error
 		}
 	}
-}
-
-// tally adds up what the run's sources have recorded. It is no reason to fail a run.
-func (a *Activities) tally(run Run) (requests int64, leftOut []report.LeftOut) {
-	if p, err := plan.Load(a.folder(run)); err == nil {
-		requests, leftOut = p.Tally(a.folder(run))
-	}
-	return requests, leftOut
 }
 
 // cleanUp removes the parts first and the plan last, since the plan says where to sweep.

@@ -64,7 +64,7 @@ func (a *Activities) request(run Run) (request plan.Request, err error) {
 	return request, err
 }
 
-func (a *Activities) makePlan(ctx context.Context, run Run) (*plan.Plan, error) {
+func (a *Activities) makePlan(ctx context.Context, run Run, full bool) (*plan.Plan, error) {
 	request, err := a.request(run)
 	if err != nil {
 		return nil, err
@@ -77,6 +77,7 @@ func (a *Activities) makePlan(ctx context.Context, run Run) (*plan.Plan, error) 
 	if err != nil {
 		return nil, err
 	}
+	request.Full = full
 	request.HubSpot, request.Schemas = account.Client, &plan.Schemas{Spool: a.spool(), Refresh: settings.SchemaRefresh}
 	if request.Warehouse, err = a.Connections.Warehouse(request.Destination.Name); err != nil {
 		return nil, err
@@ -98,14 +99,19 @@ func (a *Activities) begin(ctx context.Context, run Run) (*plan.Plan, error) {
 	if standing.Archived {
 		return nil, ArchivedError(run.Sync)
 	}
-	p, err := a.makePlan(ctx, run)
+	wish := report.Full{Root: a.spool(), Sync: run.Sync}
+	full := wish.Asked()
+	p, err := a.makePlan(ctx, run, full)
 	if err == nil {
 		err = a.claim(ctx, p)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return p, errors.Join(a.markActive(run, time.Now()), p.Save(a.folder(run)))
+	if err := errors.Join(a.markActive(run, time.Now()), p.Save(a.folder(run))); err != nil || !full {
+		return p, err
+	}
+	return p, wish.Grant()
 }
 
 // unlessRotated makes a refused token worth a retry if there is a new one.

@@ -10,19 +10,23 @@ import (
 )
 
 // Publish checks a completely loaded table against the counts in the spool,
-// and puts it in place of the live one. It may be repeated.
-func (a *Activities) Publish(ctx context.Context, in TableInput) error {
-	_, err := planned(ctx, a, in.Run, func(ctx context.Context, p *plan.Plan, _ *watch) (none struct{}, err error) {
-		return none, a.publish(ctx, p, in)
+// and puts it in place of the live one. It may be repeated. It returns the rows
+// that the table then has.
+func (a *Activities) Publish(ctx context.Context, in TableInput) (int64, error) {
+	return planned(ctx, a, in.Run, func(ctx context.Context, p *plan.Plan, _ *watch) (int64, error) {
+		destination, err := a.Connections.Warehouse(p.Destination)
+		if err != nil {
+			return 0, err
+		}
+		if err := a.publish(ctx, destination, p, in); err != nil || p.Table(in.Table).Merge == nil {
+			return in.Loading.Staging.Rows, err
+		}
+		published, _, err := destination.PublishedBy(ctx, p.Run, in.Table)
+		return published.Rows, err
 	})
-	return err
 }
 
-func (a *Activities) publish(ctx context.Context, p *plan.Plan, in TableInput) error {
-	destination, err := a.Connections.Warehouse(p.Destination)
-	if err != nil {
-		return err
-	}
+func (a *Activities) publish(ctx context.Context, destination *warehouse.Warehouse, p *plan.Plan, in TableInput) error {
 	target, err := p.Target(in.Table, a.folder(in.Run))
 	if err != nil {
 		return err

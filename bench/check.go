@@ -66,8 +66,7 @@ func (r *rig) truth() []expectation {
 	return []expectation{records, values, history, links, events}
 }
 
-// check compares what has landed with the simulator's own records.
-func (r *rig) check(ctx context.Context) (err error) {
+func (r *rig) query(ctx context.Context, sql string, row func([]any) error) (err error) {
 	settings, err := config.Load(r.file())
 	if err != nil {
 		return err
@@ -79,6 +78,11 @@ func (r *rig) check(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	return destination.Query(ctx, sql, func([]string) error { return nil }, row)
+}
+
+// check compares what has landed with the simulator's own records.
+func (r *rig) check(ctx context.Context) error {
 	length, rows := map[string]string{"duckdb": "strlen", "fabric": "DATALENGTH"}[r.destination], int64(0)
 	for _, want := range r.truth() {
 		if want.rows == 0 {
@@ -87,7 +91,7 @@ func (r *rig) check(ctx context.Context) (err error) {
 		var got digest
 		query := fmt.Sprintf(`SELECT SUM(CAST(1 AS BIGINT)), SUM("%s" %% %d), SUM(CAST(%s("%s") AS BIGINT)) FROM hubspot_data_out_bench.%s`,
 			want.id, modulus, length, want.text, want.table)
-		err := destination.Query(ctx, query, func([]string) error { return nil }, func(sums []any) error {
+		err := r.query(ctx, query, func(sums []any) error {
 			_, err := fmt.Sscan(fmt.Sprintln(sums...), &got.rows, &got.ids, &got.bytes)
 			return err
 		})

@@ -23,6 +23,8 @@ type options struct {
 	history                   bool
 	unlimited                 bool
 	baseline, worker, sources bool
+	incremental               bool
+	deletions, archivals      int
 }
 
 func main() {
@@ -35,6 +37,9 @@ func main() {
 	flag.BoolVar(&o.baseline, "baseline", false, "also time one cursor per object type, on an account of its own")
 	flag.BoolVar(&o.worker, "worker", false, "time hubweave-worker, with Temporal in this process; implies -destination fabric")
 	flag.BoolVar(&o.sources, "sources", false, "time each lookup, and archived records, at a small and a large size")
+	flag.BoolVar(&o.incremental, "incremental", false, "time an incremental run, after 1% of the records have changed")
+	flag.IntVar(&o.deletions, "deletions", 0, "with -incremental: records that are deleted for good")
+	flag.IntVar(&o.archivals, "archivals", 0, "with -incremental: records that are archived")
 	flag.StringVar(&o.bin, "bin", "bin", "the folder that has the programs")
 	flag.Parse()
 	if o.worker {
@@ -60,6 +65,9 @@ func (o options) run(ctx context.Context) (err error) {
 	account := o.account()
 	fmt.Printf("%s × %g, history %t, into %s\n", o.shape, o.scale, o.history, o.destination)
 
+	if o.incremental {
+		return o.measureChanges(ctx, account)
+	}
 	var ours, theirs time.Duration
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {

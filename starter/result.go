@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -69,6 +70,9 @@ func printTables(run report.Run, withAge bool) {
 	loaded := ""
 	if len(paths) > 0 {
 		loaded = ", loaded by " + strings.Join(paths, " and ")
+	}
+	if run.Incremental {
+		say("Only changes were read. The last full snapshot: %s.", cmp.Or(moment(run.LastFull), "none on record"))
 	}
 	say("Sync %s %s in %s, with %s requests%s.", run.Sync, run.Status, run.Took(), thousands(run.Requests), loaded)
 }

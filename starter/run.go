@@ -21,14 +21,36 @@ func runCommand() *cli.Command {
 		ArgsUsage: "[SYNC]",
 		Description: "With no hubweave.yaml, it copies contacts, companies, deals and their associations\n" +
 			"from the account of HUBSPOT_TOKEN to hubweave.duckdb.\n\n" + description,
+		Flags: []cli.Flag{&cli.BoolFlag{Name: "full", Usage: "read everything, even in incremental mode", DisableDefaultText: true}},
 		Action: connected(func(c *cli.Context, connections *connect.Pool, name string) error {
-			outcome, err := runSync(c.Context, connections, name)
+			run := runSync
+			if c.Bool("full") {
+				run = runInFull
+			}
+			outcome, err := run(c.Context, connections, name)
 			if err != nil {
 				return err
 			}
 			return printRun(outcome, c.Bool("json"))
 		}),
 	}
+}
+
+// runInFull lets a run that has already made its plan end first.
+func runInFull(ctx context.Context, connections *connect.Pool, name string) (outcome report.Run, err error) {
+	sync, err := runnable(connections, name)
+	if err != nil {
+		return outcome, err
+	}
+	wish := report.Full{Root: connections.Spool(), Sync: sync.Name}
+	if err := wish.Ask(); err != nil {
+		return outcome, err
+	}
+	if outcome, err = runSync(ctx, connections, name); err != nil || outcome.Error != "" || !wish.Asked() {
+		return outcome, err
+	}
+	note("That run had begun before. A full one follows.")
+	return runSync(ctx, connections, name)
 }
 
 // runSync starts a run, or joins the open one, and shows its progress until it ends.

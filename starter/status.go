@@ -117,6 +117,8 @@ func printStates(states []report.Sync, inFull bool) {
 			printTables(*s.LastRun, true)
 		} else if s.Failing() {
 			say("%s: %s", s.Sync, s.LastRun.Failure())
+		} else if s.LastRun != nil && s.LastRun.Incremental {
+			say("%s: last full snapshot %s", s.Sync, moment(s.LastFull))
 		}
 	}
 }

@@ -28,7 +28,7 @@ const runFailed = "RunFailed"
 // from starting a run again for ever.
 const maxRestarts = 3
 
-// Run takes one snapshot: it plans, then reads every source while each table is
+// Run syncs once: it plans, then reads every source while each table is
 // loaded and published on its own, and cleans up. Get its report with Outcome.
 func Run(ctx workflow.Context, in RunInput) (report.Run, error) {
 	r := &run{

@@ -106,14 +106,14 @@ func (t *tableWork) publish(ctx workflow.Context, in activities.TableInput) erro
 		return err
 	}
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
-	err := workflow.ExecuteActivity(asStep(ctx, "Publish "+t.Name), steps.Publish, in).Get(ctx, nil)
+	var rows int64
+	err := workflow.ExecuteActivity(asStep(ctx, "Publish "+t.Name), steps.Publish, in).Get(ctx, &rows)
 	if failedAs(err, activities.GaveUp) || temporal.IsTimeoutError(err) {
 		return errors.New(explain(err) + "; if only the reply was lost, the table is complete and new, and SYNC_LOG says so")
 	}
 	if err != nil {
 		return err
 	}
-	staging := in.Loading.Staging
-	t.report = report.Table{Schema: t.Schema, Name: t.Name, Status: report.Published, Rows: &staging.Rows, LoadPath: staging.LoadPath}
+	t.report = report.Table{Schema: t.Schema, Name: t.Name, Status: report.Published, Rows: &rows, LoadPath: in.Loading.Staging.LoadPath}
 	return nil
 }

@@ -150,6 +150,11 @@ type Sync struct {
 	// PublishRows keeps each table and replaces its rows, where otherwise a new table takes its name.
 	PublishRows bool
 
+	// Incremental reads only what has changed since Lookback before the last
+	// run, and everything once FullEvery has passed.
+	Incremental         bool
+	Lookback, FullEvery time.Duration
+
 	Schedule Schedule
 	// StaleAfter is how long the sync may go without a success before it is
 	// overdue, or zero for no limit. By default it is one and a half times the

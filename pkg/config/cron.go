@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -50,7 +51,7 @@ func parseCron(expression string) (Schedule, error) {
 	if len(f.Minutes) == 0 || len(f.Hours) == 0 {
 		return Schedule{}, errors.New("use cron's minute (0-59), hour (0-23), day (1-31), month (1-12) and weekday (0-6)")
 	}
-	if f.longestGap() == 0 {
+	if _, longest := f.gaps(); longest == 0 {
 		return Schedule{}, errors.New("use a day that the month has, or the sync will never run")
 	}
 	return s, nil
@@ -61,8 +62,8 @@ func (f CronFields) runsOn(date time.Time) bool {
 	return slices.Contains(f.Months, int(date.Month())) && (inDays && inWeekdays || f.EitherDay && (inDays || inWeekdays))
 }
 
-// longestGap is measured on the wall clock, and is zero if no date matches.
-func (f CronFields) longestGap() time.Duration {
+// gaps are measured on the wall clock, and are zero if no date matches.
+func (f CronFields) gaps() (shortest, longest time.Duration) {
 	var times []time.Duration
 	for _, hour := range f.Hours {
 		for _, minute := range f.Minutes {
@@ -70,9 +71,9 @@ func (f CronFields) longestGap() time.Duration {
 		}
 	}
 	if len(times) == 0 {
-		return 0
+		return 0, 0
 	}
-	var longest time.Duration
+	note := func(gap time.Duration) { shortest, longest = min(cmp.Or(shortest, gap), gap), max(longest, gap) }
 	var last time.Time
 	// Dates and weekdays repeat every 28 years, so two rounds hold every gap.
 	for date := time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC); date.Year() < 2056; date = date.Add(day) {
@@ -80,15 +81,15 @@ func (f CronFields) longestGap() time.Duration {
 			continue
 		}
 		if !last.IsZero() {
-			longest = max(longest, date.Add(times[0]).Sub(last))
+			note(date.Add(times[0]).Sub(last))
 		}
 		last = date.Add(times[len(times)-1])
 	}
 	if last.IsZero() {
-		return 0
+		return 0, 0
 	}
 	for i := 1; i < len(times); i++ {
-		longest = max(longest, times[i]-times[i-1])
+		note(times[i] - times[i-1])
 	}
-	return longest
+	return shortest, longest
 }

@@ -83,20 +83,23 @@ func formatDuration(d time.Duration) string {
 
 // staleAfter is one and a half times the longest gap between two runs.
 func (s Schedule) staleAfter() time.Duration {
-	var gap time.Duration
+	_, gap := s.Gaps()
+	return gap + min(gap/2, math.MaxInt64-gap)
+}
+
+// Gaps returns the shortest and the longest time between two runs, which are zero for Once.
+func (s Schedule) Gaps() (shortest, longest time.Duration) {
 	switch s.Frequency {
 	case Daily:
-		gap = day
+		return day, day
 	case Weekly:
-		gap = 7 * day
+		return 7 * day, 7 * day
 	case Monthly:
-		gap = 31 * day
-	case Interval:
-		gap = s.Every
+		return 28 * day, 31 * day
 	case Cron:
-		gap = s.CronFields().longestGap()
+		return s.CronFields().gaps()
 	}
-	return gap + min(gap/2, math.MaxInt64-gap)
+	return s.Every, s.Every
 }
 
 // Since is a fixed time or a span before each run. Its zero value sets no bound.

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -52,7 +53,7 @@ func (c *Config) decodeSync(n node) Sync {
 		n.fail("not a valid sync name", err.Error())
 	}
 	f := n.fields("destination", "schema", "objects", "associations", "events", "lookups", "exclude", "archived", "properties", "history",
-		"events_since", "frequency", "start", "time_zone", "stale_after", "give_up_after", "publish")
+		"events_since", "frequency", "start", "time_zone", "stale_after", "give_up_after", "publish", "mode", "lookback", "full_every")
 	schedule := decodeSchedule(f)
 	s := Sync{
 		Name:         n.key,
@@ -70,6 +71,9 @@ func (c *Config) decodeSync(n node) Sync {
 		Schedule:     schedule,
 		StaleAfter:   parse(f["stale_after"], schedule.staleAfter(), parseDuration),
 		PublishRows:  parse(f["publish"], "rename", among("rename", "rows")) == "rows",
+		Incremental:  parse(f["mode"], "snapshot", among("snapshot", "incremental")) == "incremental",
+		Lookback:     parse(f["lookback"], time.Hour, parseDuration),
+		FullEvery:    parse(f["full_every"], day, parseDuration),
 		GiveUpAfter:  parse(f["give_up_after"], DefaultGiveUpAfter, parseDuration),
 	}
 	if len(s.Objects)+len(s.Associations)+len(s.Events)+len(s.Lookups) == 0 {

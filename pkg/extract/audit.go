@@ -4,8 +4,6 @@ import (
 	"slices"
 
 	"github.com/hubweave/hubweave/pkg/hubspot"
-	"github.com/hubweave/hubweave/pkg/spool"
-	"github.com/hubweave/hubweave/pkg/table"
 )
 
 // phase is how far the reading of a type has come.
@@ -132,22 +130,11 @@ func (r *objectReader) recall() error {
 	if len(repeated) == 0 {
 		return nil
 	}
-	parts, err := (&spool.Manifest{Folder: r.job.Out.Folder}).CatchUp(liveIDs.ID)
-	if err != nil {
-		return err
-	}
 	from, before := repeated[0].From, repeated[len(repeated)-1].Before
 	r.seen = setOf(r.Unread.unfinished())
-	for _, part := range parts {
-		ids, err := table.ReadInts(part)
-		if err != nil {
-			return err
+	return r.job.eachID(liveIDs, func(id int64) {
+		if id >= from && (before == 0 || id < before) {
+			r.seen[id] = true
 		}
-		for _, id := range ids {
-			if id >= from && (before == 0 || id < before) {
-				r.seen[id] = true
-			}
-		}
-	}
-	return nil
+	})
 }

@@ -29,6 +29,8 @@ func (b *backlog[T]) take(n int) (items []T, finish func()) {
 	return items, func() { delete(b.taken, serial) }
 }
 
+func (b *backlog[T]) empty() bool { return len(b.waiting)+len(b.taken) == 0 }
+
 func (b *backlog[T]) unfinished() []T {
 	var all []T
 	for _, items := range b.taken {

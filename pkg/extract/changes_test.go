@@ -1,195 +1,142 @@
 package extract
 
 import (
+	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
+	"github.com/hubweave/hubweave/pkg/hubspot"
 	sim "github.com/hubweave/hubweave/pkg/sim/hubspotsim"
 )
 
-var newcomer = map[string]string{"firstname": "New"}
-
-func (w *world) create() int64 {
-	id, err := w.Create(contacts, newcomer)
-	w.must(err)
-	return id
+// mirror is a copy of a type that is kept up by reading changes.
+type mirror struct {
+	*world
+	source Objects
+	lines  map[int64]string
+	cursor time.Time
+	runs   int
 }
 
-// without drops the lines of records that may or may not have been read before they changed.
-func (w *world) without(lines []string, ids ...int64) []string {
-	for _, id := range ids {
-		prefix, before := fmt.Sprint(id, " "), len(lines)
-		lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, prefix) })
-		require.LessOrEqual(w.t, before-len(lines), 1, "copies of record %d", id)
-	}
-	return lines
+func (w *world) mirror(o Objects) *mirror {
+	m := &mirror{world: w, source: w.described(o), lines: map[int64]string{}, cursor: time.Now()}
+	m.take(w.records(m.source))
+	return m
 }
 
-func TestRecordsEditedBeforeTheyAreReadAreNotOmitted(t *testing.T) {
-	simulate(t, account(5000, short), func(w *world) {
-		ids := w.contactIDs()
-		w.SetIndexLag(time.Second)
-		w.SetHook(func(r sim.Request) sim.Fault {
-			for i := r.Number; i < len(ids); i += 97 {
-				w.must(w.Edit(contacts, ids[i], newcomer))
-			}
-			return sim.NoFault
-		})
-		w.exact(Objects{Type: objectType(contacts), IDsOnly: true})
-	})
-}
-
-func TestRecordsCreatedArchivedAndMergedDuringTheRun(t *testing.T) {
-	for name, quirks := range map[string]sim.Quirks{
-		"new id": {}, "primary id": {MergeKeepsPrimaryID: true}, "opaque cursors": {OpaqueListCursors: true},
-		"descending ids": {ListOrder: sim.DescendingIDs},
-	} {
-		for _, lag := range []time.Duration{0, time.Hour} {
-			t.Run(fmt.Sprint(name, " lag ", lag), func(t *testing.T) {
-				o := account(3000, short)
-				o.Quirks, o.IndexLag = quirks, lag
-				simulate(t, o, func(w *world) {
-					ids := w.contactIDs()
-					changed := []int64{ids[10], ids[1500], ids[2990], ids[700], ids[900]}
-					w.at(sim.FamilyList, 4, func() sim.Fault {
-						w.create()
-						for _, id := range changed[:3] {
-							w.must(w.Archive(contacts, id))
-						}
-						_, err := w.Merge(contacts, changed[3], changed[4])
-						w.must(err)
-						return sim.NoFault
-					})
-					got := w.contacts().finish()
-					w.same(w.without(w.contactLines(), changed...), w.without(got, changed...))
-				})
-			})
+func (m *mirror) take(lines []string) {
+	for _, line := range lines {
+		var id int64
+		_, err := fmt.Sscan(line, &id)
+		m.must(err)
+		if m.lines[id] = line; strings.HasSuffix(line, " gone") {
+			delete(m.lines, id)
 		}
 	}
 }
 
-func TestMergeBetweenListingAndReadingKeepsTheSurvivor(t *testing.T) {
-	for _, quirks := range []sim.Quirks{{}, {MergeKeepsPrimaryID: true}, {OpaqueListCursors: true}} {
-		o := account(80, short)
-		o.Quirks, o.Types[0].Properties = quirks, 700
-		simulate(t, o, func(w *world) {
-			ids := w.contactIDs()
-			w.at(sim.FamilyBatchRead, 1, func() sim.Fault {
-				_, err := w.Merge(contacts, ids[3], ids[4])
-				w.must(err)
+// run reads the changes, with whatever befalls the source first.
+func (m *mirror) run(befall func(*source)) {
+	o, known := m.source, Known{Live: slices.Sorted(maps.Keys(m.lines))}
+	o.Since, m.cursor = m.cursor.Add(-time.Hour).UnixMilli(), time.Now()
+	m.runs++
+	s := &source{world: m.world, folder: m.spool.In(fmt.Sprint(m.runs)), read: func(ctx context.Context, job *Job, emit func(string) error) error {
+		return o.ReadChanges(ctx, job, known, func(r *hubspot.Record) error {
+			if r.Gone {
+				return emit(fmt.Sprint(r.ID, " gone"))
+			}
+			return emit(lineOf(r))
+		})
+	}}
+	if befall != nil {
+		befall(s)
+	}
+	lines := s.finish()
+	require.Len(m.t, setOf(lines), len(lines), "a record was given twice")
+	m.take(lines)
+	require.Equal(m.t, slices.Sorted(maps.Keys(m.lines)), slices.Sorted(slices.Values(s.committed(liveIDs))), "the ids whose links are read")
+}
+
+func (m *mirror) requireEqual() { m.same(m.records(m.source), slices.Collect(maps.Values(m.lines))) }
+
+func TestChangesAddUpToASnapshot(t *testing.T) {
+	property(t, func(t *rapid.T, quirks sim.Quirks) {
+		quirks.MergeKeepsPrimaryID, quirks.OpaqueListCursors = rapid.Bool().Draw(t, "merge keeps id"), rapid.Bool().Draw(t, "opaque")
+		w := newWorld(t, sim.Options{Quirks: quirks, IndexLag: time.Minute, Faults: sim.Faults{Rate: 0.03},
+			Types: []sim.TypeSpec{{Name: contacts, Records: rapid.IntRange(20, 1500).Draw(t, "records"), Archived: 3}}})
+		m := w.mirror(Objects{Type: objectType(contacts), IDsOnly: rapid.IntRange(0, 3).Draw(t, "kind") == 0})
+		chaos := sim.NewChaos(w.Server, rapid.Uint64().Draw(t, "seed"), []string{contacts}, nil)
+		for range 3 {
+			chaos.Change(rapid.IntRange(0, 40).Draw(t, "changes"))
+			time.Sleep(time.Duration(rapid.SampledFrom([]int{0, 30, 7200}).Draw(t, "pause")) * time.Second)
+			w.SetHook(func(sim.Request) sim.Fault {
+				chaos.Change(1)
 				return sim.NoFault
 			})
-			got := w.contacts().finish()
-			w.same(w.contactLines(), got)
-		})
-	}
-}
-
-func TestNewRecordsThatAreNotIndexedYetArrive(t *testing.T) {
-	for name, indexed := range map[string]func(int) bool{
-		"none indexed": func(int) bool { return false },
-		"interleaved":  func(i int) bool { return i%3 > 0 },
-		"first late":   func(i int) bool { return i > 0 },
-	} {
-		t.Run(name, func(t *testing.T) {
-			o := account(4000, short)
-			o.IndexLag = time.Hour
-			simulate(t, o, func(w *world) {
-				for i := range 1200 {
-					if id := w.create(); indexed(i) {
-						w.must(w.ReleaseIndex(contacts, id))
-					}
-				}
-				w.exactContacts()
-			})
-		})
-	}
-}
-
-// Records that only listing finds must not cancel out, in a count, one that search missed.
-func TestOldIDThatTheIndexGainsLateArrives(t *testing.T) {
-	for _, index := range []int{900, 2200, 3300, 3700} {
-		for _, unindexed := range []int{0, 1} {
-			t.Run(fmt.Sprint("record ", index, " with ", unindexed, " new"), func(t *testing.T) {
-				o := account(4000, short)
-				o.IndexLag = time.Hour
-				simulate(t, o, func(w *world) {
-					late := w.contactIDs()[index]
-					w.must(w.Archive(contacts, late))
-					w.must(w.ReleaseIndex(contacts, late))
-					w.must(w.Restore(contacts, late))
-					for range unindexed {
-						w.create()
-					}
-					ids := w.contactIDs()
-					s := w.objects(Objects{Type: objectType(contacts), IDsOnly: true})
-					w.SetHook(func(sim.Request) sim.Fault {
-						if s.hasEmitted(ids[index+1]) {
-							w.must(w.ReleaseIndex(contacts, late))
-						}
-						return sim.NoFault
-					})
-					w.same(w.records(Objects{Type: objectType(contacts), IDsOnly: true}), s.finish())
-				})
-			})
+			m.run(func(s *source) { s.interrupt(t) })
+			w.SetHook(nil)
 		}
-	}
-}
-
-func (s *source) hasEmitted(id int64) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Contains(s.lines, recordLine(id, nil))
-}
-
-func TestIndexThatLacksOldRecordsThroughoutIsNotBelieved(t *testing.T) {
-	o := account(4000, short)
-	o.IndexLag = time.Hour
-	simulate(t, o, func(w *world) {
-		for i, id := range w.contactIDs() {
-			if i%40 == 7 {
-				w.must(w.Archive(contacts, id))
-				w.must(w.ReleaseIndex(contacts, id))
-				w.must(w.Restore(contacts, id))
-			}
-		}
-		w.exactContacts()
+		time.Sleep(2 * time.Minute)
+		m.run(nil)
+		m.requireEqual()
 	})
 }
 
-func TestDeletedMergedAndClearedStayOutOfTheNextSnapshot(t *testing.T) {
-	simulate(t, account(2000, short), func(w *world) {
-		ids := w.contactIDs()
-		w.must(w.Archive(contacts, ids[5]))
-		w.must(w.Delete(contacts, ids[1200]))
-		w.must(w.Clear(contacts, ids[1300], "email"))
-		w.must(w.Recalculate(contacts, ids[1400], "firstname", "Calculated"))
-		_, err := w.Merge(contacts, ids[800], ids[1900])
+func TestManyChangesInOneMillisecond(t *testing.T) {
+	simulate(t, sim.Options{Types: []sim.TypeSpec{{Name: contacts, Records: 26_000}}}, func(w *world) {
+		m := w.mirror(Objects{Type: objectType(contacts)})
+		for _, id := range slices.Collect(w.IDs(contacts))[:25_000] {
+			w.must(w.Edit(contacts, id, map[string]string{"firstname": "Bulk"}))
+		}
+		m.run(nil)
+		m.requireEqual()
+	})
+}
+
+func TestDeletionsAreFoundCheaply(t *testing.T) {
+	simulate(t, sim.Options{Types: []sim.TypeSpec{{Name: contacts, Records: 100_000}}}, func(w *world) {
+		m, ids := w.mirror(Objects{Type: objectType(contacts), IDsOnly: true}), slices.Collect(w.IDs(contacts))
+		cost := func(remove func(string, int64) error, first, n int) int {
+			for i := range n {
+				w.must(remove(contacts, ids[first+i*len(ids)/n]))
+			}
+			before := w.Stats().Requests
+			m.run(nil)
+			m.requireEqual()
+			return w.Stats().Requests - before
+		}
+		require.LessOrEqual(t, cost(w.Delete, 0, 0), 3)
+		require.LessOrEqual(t, cost(w.Delete, 777, 10), 80)
+		require.LessOrEqual(t, cost(w.Archive, 3, 300), 12)
+	})
+}
+
+func TestTheIndexIsNeverBelieved(t *testing.T) {
+	simulate(t, sim.Options{Types: []sim.TypeSpec{{Name: contacts, Records: 500, FirstID: 1000}}}, func(w *world) {
+		w.must(w.HoldIndex(contacts, 5))
+		w.must(w.CreateWithID(contacts, 5, map[string]string{"firstname": "Unindexed"}))
+		m := w.mirror(Objects{Type: objectType(contacts)})
+		w.SetIndexLag(time.Hour)
+		_, err := w.Create(contacts, map[string]string{"firstname": "New"})
 		w.must(err)
-		w.exactContacts()
+		m.run(nil)
+		m.requireEqual()
 	})
 }
 
-func TestSearchThatStopsAnsweringLeavesNoRangeUnchecked(t *testing.T) {
-	o := account(4000, short)
-	o.IndexLag = time.Hour
-	simulate(t, o, func(w *world) {
-		hidden := w.contactIDs()[2200]
-		w.must(w.Archive(contacts, hidden))
-		w.must(w.ReleaseIndex(contacts, hidden))
-		w.must(w.Restore(contacts, hidden))
-		s, next := w.contactIDSource(), w.contactIDs()[2201]
-		w.SetHook(func(r sim.Request) sim.Fault {
-			if r.Family == sim.FamilySearch && s.hasEmitted(next) {
-				return sim.Fault400
-			}
-			return sim.NoFault
-		})
-		w.same(w.records(Objects{Type: objectType(contacts), IDsOnly: true}), s.finish())
+func TestChangesOfATypeWithoutSearch(t *testing.T) {
+	const events = "marketing_events"
+	simulate(t, sim.Options{Types: []sim.TypeSpec{{Name: events, Records: 250}}}, func(w *world) {
+		m := w.mirror(Objects{Type: objectType(events)})
+		sim.NewChaos(w.Server, 1, []string{events}, nil).Change(40)
+		m.run(nil)
+		m.requireEqual()
 	})
 }

@@ -18,7 +18,8 @@ type Lookup struct {
 	Names []string `json:"names"`
 	// Type is set for a listing that each object type has.
 	Type hubspot.ObjectType `json:"type,omitzero"`
-	// Since is the first millisecond of email events to read, or zero for all time.
+	// Since is the first millisecond of email events, or of changes to marketing
+	// emails, to read. It is zero for all time.
 	Since int64 `json:"since,omitzero"`
 	// Whole holds all of the entries, if planning has read them already.
 	Whole []*hubspot.Item `json:"whole,omitempty"`
@@ -117,8 +118,12 @@ func (r *lookupReader) wants(budget hubspot.Budget) bool {
 func (r *lookupReader) take(hubspot.Budget) call {
 	walks, finish := r.Walks.take(1)
 	w := walks[0]
+	q := hubspot.ItemQuery{Listing: w.Listing, Of: w.Of.ID, Archived: w.Archived, Cursor: w.Cursor}
+	if !w.Archived { // archiving need not count as a change
+		q.After = time.UnixMilli(r.source.Since - 1)
+	}
 	return func(ctx context.Context) (func() error, error) {
-		page, err := r.job.Client.Items(ctx, hubspot.ItemQuery{Listing: w.Listing, Of: w.Of.ID, Archived: w.Archived, Cursor: w.Cursor})
+		page, err := r.job.Client.Items(ctx, q)
 		if err == nil || !w.inner() {
 			return func() error {
 				finish()

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/hubweave/hubweave/pkg/hubspot"
-	"github.com/hubweave/hubweave/pkg/table"
 )
 
 // Objects is the source of one object type's records.
@@ -20,10 +19,12 @@ type Objects struct {
 	History    bool     `json:"history,omitzero"`
 	// Archived reads the recycle bin, and not the live records.
 	Archived bool `json:"archived,omitzero"`
+	// Since, if not zero, is the millisecond from which ReadChanges looks for changes.
+	Since int64 `json:"since,omitzero"`
 }
 
-// liveIDs is the stream of an Objects source that holds the id of each record read.
-var liveIDs = &table.Table{ID: table.ID{Name: "ids"}, Columns: []table.Column{{Name: "OBJECTID", Type: table.BigInt}}}
+// liveIDs is the stream of an Objects source that holds the id of each live record.
+var liveIDs = idStream("ids")
 
 // maxUnread stops the search for ids from running far ahead of the batch reads.
 // It is more than search finds while the general budget refills.
@@ -153,12 +154,14 @@ func (r *objectReader) dueSearch() func() call {
 }
 
 // batchSize is how many records one general call returns with their values.
-func (r *objectReader) batchSize() int {
-	if r.source.History {
-		return r.job.Client.PageSize(hubspot.MaxHistoryPage)
+func (s Objects) batchSize(client *hubspot.Client) int {
+	if s.History {
+		return client.PageSize(hubspot.MaxHistoryPage)
 	}
-	return r.job.Client.PageSize(hubspot.MaxPage)
+	return client.PageSize(hubspot.MaxPage)
 }
+
+func (r *objectReader) batchSize() int { return r.source.batchSize(r.job.Client) }
 
 func (r *objectReader) batchRead() call {
 	ids, finish := r.Unread.take(r.batchSize())
@@ -201,11 +204,9 @@ func (r *objectReader) found(record *hubspot.Record, whole bool) error {
 }
 
 func (r *objectReader) write(record *hubspot.Record) error {
-	ids, err := r.job.Out.Rows(liveIDs)
-	if err != nil {
+	if err := r.job.writeID(liveIDs, record.ID); err != nil {
 		return err
 	}
-	ids.Int(record.ID).EndRow()
 	r.job.progress.Records++
 	return r.emit(record)
 }

@@ -20,7 +20,8 @@ func account(records int, limits sim.Limits) sim.Options {
 	return sim.Options{Seed: 1, Types: []sim.TypeSpec{{Name: contacts, Records: records}}, Limits: limits}
 }
 
-func (w *world) objects(o Objects) *source {
+// described adds the type's properties.
+func (w *world) described(o Objects) Objects {
 	if !o.IDsOnly {
 		properties, err := w.client.Properties(context.Background(), o.Type.ID)
 		w.must(err)
@@ -30,18 +31,25 @@ func (w *world) objects(o Objects) *source {
 			}
 		}
 	}
+	return o
+}
+
+func (w *world) objects(o Objects) *source {
+	o = w.described(o)
 	return &source{world: w, folder: w.spool.In(o.Type.ID), read: func(ctx context.Context, job *Job, emit func(string) error) error {
-		return o.Read(ctx, job, func(r *hubspot.Record) error {
-			var facts []string
-			for _, v := range r.Values {
-				facts = append(facts, v.Name+"="+v.Text)
-			}
-			for _, v := range r.History {
-				facts = append(facts, v.Name+" was "+v.Text+" by "+v.SourceType)
-			}
-			return emit(recordLine(r.ID, facts))
-		})
+		return o.Read(ctx, job, func(r *hubspot.Record) error { return emit(lineOf(r)) })
 	}}
+}
+
+func lineOf(r *hubspot.Record) string {
+	var facts []string
+	for _, v := range r.Values {
+		facts = append(facts, v.Name+"="+v.Text)
+	}
+	for _, v := range r.History {
+		facts = append(facts, v.Name+" was "+v.Text+" by "+v.SourceType)
+	}
+	return recordLine(r.ID, facts)
 }
 
 func (w *world) contacts() *source { return w.objects(Objects{Type: objectType(contacts)}) }

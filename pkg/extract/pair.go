@@ -7,7 +7,6 @@ import (
 
 	"github.com/hubweave/hubweave/pkg/hubspot"
 	"github.com/hubweave/hubweave/pkg/spool"
-	"github.com/hubweave/hubweave/pkg/table"
 )
 
 // Pair is the source of the links from one object type to another.
@@ -52,14 +51,8 @@ func (r *pairReader) advance(idle bool) (bool, error) {
 		if !more {
 			break
 		}
-		for _, part := range r.records.Parts(liveIDs.ID) {
-			ids, err := table.ReadInts(part)
-			if err != nil {
-				return false, err
-			}
-			for _, id := range ids {
-				r.Inputs.add(hubspot.LinkCursor{ID: id})
-			}
+		if err := visitIDs(r.records.Parts(liveIDs.ID), func(id int64) { r.Inputs.add(hubspot.LinkCursor{ID: id}) }); err != nil {
+			return false, err
 		}
 		r.Position = r.records.Position
 		r.job.progress.Total = max(r.records.Last.Total, r.records.Last.Records)

@@ -85,12 +85,11 @@ type EventQuery struct {
 // encode sends no sort, since sorting breaks HubSpot's paging.
 func (q EventQuery) encode() string {
 	query := withCursor(url.Values{"eventType": {q.Type}, "limit": {strconv.Itoa(cmp.Or(q.Limit, MaxPage))}}, q.Cursor)
-	const layout = "2006-01-02T15:04:05.000Z"
 	if q.After.UnixMilli() > 0 { // epoch 0 draws a 500
-		query.Set("occurredAfter", q.After.UTC().Format(layout))
+		query.Set("occurredAfter", q.After.UTC().Format(timeLayout))
 	}
 	if !q.Before.IsZero() {
-		query.Set("occurredBefore", q.Before.UTC().Format(layout))
+		query.Set("occurredBefore", q.Before.UTC().Format(timeLayout))
 	}
 	// The names only save bandwidth, as the reply is filtered anyway.
 	if names := (url.Values{"properties": q.Properties}); len(names.Encode()) <= maxQueryLength {

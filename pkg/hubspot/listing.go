@@ -82,7 +82,8 @@ type ItemQuery struct {
 	// Of is the id of the object type, list or form whose entries are wanted.
 	Of       string
 	Archived bool
-	// After and Before bound EmailEvents, and are open when zero.
+	// After and Before bound the time of EmailEvents, and After that of the last change
+	// to MarketingEmails. They are open when zero.
 	After, Before time.Time
 	Cursor        string
 	// Limit defaults to as many as HubSpot allows.
@@ -125,6 +126,9 @@ func byCursor(ctx context.Context, c *Client, req request, q ItemQuery) (page It
 	}
 	if q.Archived {
 		query.Set("archived", "true")
+	}
+	if q.After.UnixMilli() > 0 {
+		query.Set("updatedAfter", q.After.UTC().Format(timeLayout))
 	}
 	req.query = strings.Trim(query.Encode()+"&"+req.query, "&")
 	page.Items, page.Next, err = fetchPage[*Item](ctx, c, req, q.Cursor)

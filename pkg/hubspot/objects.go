@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -26,10 +27,30 @@ type Record struct {
 	CreatedAt, UpdatedAt time.Time
 	// ArchivedAt is zero for a live record.
 	ArchivedAt time.Time
+	// Gone says that the id no longer names a live record, and nothing else is set.
+	Gone bool
 	// Values holds the filled values only, in the order of the reply.
 	Values []Value
 	// History keeps each property's revisions together, newest first.
 	History []Revision
+}
+
+// Value returns a property's text, which is empty if the record has none.
+func (r *Record) Value(name string) string {
+	if i := slices.IndexFunc(r.Values, func(v Value) bool { return v.Name == name }); i >= 0 {
+		return r.Values[i].Text
+	}
+	return ""
+}
+
+// MergedIDs returns the ids of the records that were merged into this one, if that property was read.
+func (r *Record) MergedIDs() (ids []int64) {
+	for text := range strings.SplitSeq(r.Value("hs_merged_object_ids"), ";") {
+		if id, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64); err == nil && id != r.ID && !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 // Value is a property's value, as HubSpot's text.

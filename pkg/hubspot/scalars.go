@@ -67,6 +67,9 @@ func (t *text) UnmarshalJSON(raw []byte) error {
 	return nil
 }
 
+// timeLayout is how a time in UTC is sent.
+const timeLayout = "2006-01-02T15:04:05.000Z"
+
 // instant is a time in any of HubSpot's spellings.
 type instant struct{ at time.Time }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -24,6 +25,8 @@ type Request struct {
 	Warehouse *warehouse.Warehouse
 	// Schemas may be nil, and then every definition is read from HubSpot.
 	Schemas *Schemas
+	// Full reads everything, whatever the sync's mode.
+	Full bool
 }
 
 // atOnce bounds the calls that planning makes side by side.
@@ -54,7 +57,10 @@ func Make(ctx context.Context, request Request) (*Plan, error) {
 	if len(p.plan.Tables) == 0 {
 		return nil, p.nothingToRead()
 	}
-	return p.plan, nil
+	if p.Sync.Incremental {
+		err = p.narrowToChanges(ctx)
+	}
+	return p.plan, err
 }
 
 // newPlanner finds and describes the sources.
@@ -66,6 +72,7 @@ func newPlanner(ctx context.Context, request Request) (*planner, error) {
 		Destination: request.Destination.Name,
 		Schema:      request.Sync.Schema,
 		PublishRows: request.Sync.PublishRows,
+		Incremental: request.Sync.Incremental,
 	}}
 
 	group, groupCtx := errgroup.WithContext(ctx)
@@ -93,7 +100,7 @@ func (p *planner) identify(ctx context.Context) error {
 		return err
 	}
 	p.plan.Run = warehouse.Run{Sync: p.Sync.Name, Account: account.ID, ID: p.RunID}
-	p.plan.Started = p.HubSpot.Now().UTC()
+	p.plan.Started = p.HubSpot.Now().UTC().Truncate(time.Microsecond) // as a table holds it
 	if p.Warehouse == nil {
 		return nil
 	}

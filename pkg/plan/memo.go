@@ -32,6 +32,7 @@ type memoSource struct {
 	Custom []hubspot.ObjectType `json:"custom,omitempty"`
 	// Unserved holds the ids of the lists or forms that were not read.
 	Unserved []string `json:"unserved,omitempty"`
+	Basis    Basis    `json:"basis,omitzero"`
 }
 
 // Memo returns the text to log with a table, given its final definition.
@@ -40,7 +41,7 @@ func (p *Plan) Memo(final table.Table, run spool.Folder) (string, error) {
 	for _, key := range p.Table(final.ID).Sources {
 		source := p.Source(key)
 		custom := slices.DeleteFunc(source.types(), func(t hubspot.ObjectType) bool { return !t.Custom() })
-		entry := memoSource{Key: key, Label: source.Label, Chosen: source.Chosen, Custom: custom}
+		entry := memoSource{Key: key, Label: source.Label, Chosen: source.Chosen, Custom: custom, Basis: source.Basis}
 		if source.Lookup != nil {
 			manifest, err := spool.Latest(run.In(key))
 			if err != nil {

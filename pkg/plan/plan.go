@@ -26,6 +26,8 @@ type Plan struct {
 	Destination string        `json:"destination"`
 	Schema      string        `json:"schema"`
 	PublishRows bool          `json:"publish_rows,omitzero"`
+	// Incremental says that the run leaves what the next one needs to read only changes.
+	Incremental bool `json:"incremental,omitzero"`
 	// Started is by HubSpot's clock, and comes before any record is read.
 	Started  time.Time `json:"started"`
 	Requests int64     `json:"requests"` // made while planning
@@ -35,6 +37,8 @@ type Plan struct {
 	Stale   []report.Table   `json:"stale,omitempty"`
 	Notices []string         `json:"notices,omitempty"`
 	LeftOut []report.LeftOut `json:"left_out,omitempty"`
+
+	known map[string]extract.Known // by the source's key; saved apart, as it is large
 }
 
 // Source is one thing to read. Exactly one of its pointers is set.
@@ -50,6 +54,8 @@ type Source struct {
 	Follows string `json:"follows,omitzero"`
 	// Chosen is the configuration's own list of properties, if it has one.
 	Chosen []string `json:"chosen,omitempty"`
+	// Basis is set where an incremental run could go on from this one.
+	Basis Basis `json:"basis,omitzero"`
 	// Error says why the source cannot be read.
 	Error string `json:"error,omitzero"`
 
@@ -71,14 +77,23 @@ type Table struct {
 	Sources []string `json:"sources"`
 	// Widens says that its columns are known only once its source has been read.
 	Widens bool `json:"widens,omitzero"`
+	// Merge is set if some of its sources give only their changes.
+	Merge *warehouse.Merge `json:"merge,omitzero"`
 	// Error says why the table cannot be published.
 	Error string `json:"error,omitzero"`
 }
 
-const fileName = "plan.json"
+const fileName, knownFile = "plan.json", "known.json"
 
 // Save writes the plan to its run's folder.
-func (p *Plan) Save(run spool.Folder) error { return spool.Add(run, fileName, p) }
+func (p *Plan) Save(run spool.Folder) error {
+	for key, known := range p.known {
+		if err := spool.Put(run.In(key), knownFile, known); err != nil {
+			return err
+		}
+	}
+	return spool.Add(run, fileName, p)
+}
 
 // Load reads the plan in a run's folder.
 func Load(run spool.Folder) (*Plan, error) { return spool.Get[*Plan](run, fileName) }
@@ -106,6 +121,22 @@ func (p *Plan) layout(earlier func(table.ID) []table.Column) layout.Layout {
 	return dataout.Layout{Schema: p.Schema, Ingested: p.Started, Earlier: earlier}
 }
 
+// idsFeed feeds the table of known ids.
+func (p *Plan) idsFeed(t hubspot.ObjectType) layout.Feed[*hubspot.Record] {
+	return dataout.Layout{Schema: p.Schema, Ingested: p.Started}.IDs(t)
+}
+
+// recordFeeds returns every feed of a source of records.
+func (p *Plan) recordFeeds(l layout.Layout, source extract.Objects) (feeds []layout.Feed[*hubspot.Record]) {
+	if !source.IDsOnly {
+		feeds = l.Objects(source)
+	}
+	if p.Incremental && !source.Archived {
+		feeds = append(feeds, p.idsFeed(source.Type))
+	}
+	return feeds
+}
+
 // Fingerprint changes with whatever decides what a sync reads and where it goes.
 func Fingerprint(sync config.Sync, to config.Destination) string {
 	place := ""
@@ -114,7 +145,7 @@ func Fingerprint(sync config.Sync, to config.Destination) string {
 	} else if to.DuckDB != nil {
 		place = to.DuckDB.Path
 	}
-	selection := fmt.Sprintf("%q %q %q %q %q %q %q %q %q %t %t %d %d", to.Name, place, sync.Schema, sync.Objects, sync.Associations, sync.Events,
-		sync.Lookups, sync.Exclude, sync.Properties, sync.History, sync.Archived, sync.EventsSince.Time.Unix(), sync.EventsSince.Ago)
+	selection := fmt.Sprintf("%q %q %q %q %q %q %q %q %q %t %t %t %d %d", to.Name, place, sync.Schema, sync.Objects, sync.Associations, sync.Events,
+		sync.Lookups, sync.Exclude, sync.Properties, sync.History, sync.Archived, sync.Incremental, sync.EventsSince.Time.Unix(), sync.EventsSince.Ago)
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(selection)))
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/hubweave/hubweave/pkg/extract"
-	"github.com/hubweave/hubweave/pkg/hubspot"
 	"github.com/hubweave/hubweave/pkg/layout"
 	"github.com/hubweave/hubweave/pkg/report"
 	"github.com/hubweave/hubweave/pkg/spool"
@@ -33,10 +32,16 @@ func (p *Plan) Read(ctx context.Context, source Source, job *extract.Job, run sp
 			}
 		}
 		return pair.Read(ctx, job, run.In(source.Follows), layout.Sink(job.Out, l.Links(pair)))
-	case source.Objects.IDsOnly:
-		return source.Objects.Read(ctx, job, func(*hubspot.Record) error { return nil })
 	}
-	return source.Objects.Read(ctx, job, layout.Sink(job.Out, l.Objects(*source.Objects)))
+	emit := layout.Sink(job.Out, p.recordFeeds(l, *source.Objects))
+	if source.Objects.Since == 0 {
+		return source.Objects.Read(ctx, job, emit)
+	}
+	known, err := spool.Get[extract.Known](run.In(source.Key), knownFile)
+	if err != nil {
+		return err
+	}
+	return source.Objects.ReadChanges(ctx, job, known, emit)
 }
 
 // definition returns a table with the columns that it had at a checkpoint of its source.
@@ -52,7 +57,7 @@ func (p *Plan) definition(id table.ID, at spool.Checkpoint) table.Table {
 // known once its source has been read.
 func (p *Plan) Target(id table.ID, run spool.Folder) (warehouse.Target, error) {
 	t := p.Table(id)
-	target := warehouse.Target{Table: t.Definition, Baseline: t.Baseline, KeepObject: p.PublishRows}
+	target := warehouse.Target{Table: t.Definition, Baseline: t.Baseline, KeepObject: p.PublishRows, Merge: t.Merge}
 	if !t.Widens {
 		return target, nil
 	}
@@ -77,16 +82,16 @@ func (p *Plan) Progress(run spool.Folder) ([]spool.Progress, error) {
 	return progress, nil
 }
 
-// Tally returns the requests of the run so far, and all that it has left out.
-func (p *Plan) Tally(run spool.Folder) (requests int64, leftOut []report.LeftOut) {
-	requests, leftOut = p.Requests, p.LeftOut
+// Tally adds to a run's report what only the plan and the sources know.
+func (p *Plan) Tally(run spool.Folder, r *report.Run) {
+	r.Requests, r.LeftOut, r.LastFull = p.Requests, p.LeftOut, p.LastFull()
+	r.Incremental = r.LastFull.Before(p.Started)
 	for _, source := range p.Sources {
-		if manifest, err := spool.Latest(run.In(source.Key)); err == nil {
-			requests += manifest.Last.Requests
+		if manifest, err := spool.Latest(run.In(source.Key)); err == nil { // a count is no reason to fail a run
+			r.Requests += manifest.Last.Requests
 			for _, id := range slices.Sorted(maps.Keys(manifest.Last.LeftOut)) {
-				leftOut = append(leftOut, report.LeftOut{Source: source.Label + ":" + id, Reason: manifest.Last.LeftOut[id]})
+				r.LeftOut = append(r.LeftOut, report.LeftOut{Source: source.Label + ":" + id, Reason: manifest.Last.LeftOut[id]})
 			}
 		}
 	}
-	return requests, leftOut
 }

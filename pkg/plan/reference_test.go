@@ -38,7 +38,7 @@ func TestReferencePageIsCurrent(t *testing.T) {
 
 // reference lays out a sync with one source of each kind.
 func reference(t *testing.T) string {
-	p := &planner{plan: &Plan{}, Request: Request{Sync: config.Sync{Objects: []string{"contacts"}, Lookups: []string{config.All}, History: true}}}
+	p := &planner{plan: &Plan{Incremental: true}, Request: Request{Sync: config.Sync{Objects: []string{"contacts"}, Lookups: []string{config.All}, History: true}}}
 	contacts, _ := p.catalog.find("contacts")
 	companies, _ := p.catalog.find("companies")
 	p.add(p.objectsSource(contacts))

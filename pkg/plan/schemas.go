@@ -26,7 +26,7 @@ func recall[T any](p *planner, key string, suffice func(T) bool, read func() (T,
 		return read()
 	}
 	folder, name := p.Schemas.Spool.State().In("schemas", strconv.FormatInt(p.plan.Run.Account, 10)), key+".json"
-	if p.Schemas.Refresh == 0 {
+	if p.Schemas.Refresh == 0 || p.Full {
 		_ = folder.Remove(name) // it would be out of date if the setting changed again
 		return read()
 	}

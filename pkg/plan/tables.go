@@ -22,8 +22,8 @@ func (p *planner) layOutTables() {
 			feed(p, source, l.Events(*source.Events))
 		case source.Lookup != nil:
 			feed(p, source, l.Items(*source.Lookup))
-		case !source.Objects.IDsOnly:
-			feed(p, source, l.Objects(*source.Objects))
+		default:
+			feed(p, source, p.plan.recordFeeds(l, *source.Objects))
 		}
 	}
 	slices.SortFunc(p.plan.Tables, func(a, b Table) int { return a.Definition.Compare(b.Definition.ID) })

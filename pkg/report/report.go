@@ -40,8 +40,12 @@ type Run struct {
 	Finished time.Time `json:"finished,omitzero"`
 	// LastSuccess is the end of this run or of the last one that succeeded.
 	LastSuccess time.Time `json:"last_success,omitzero"`
-	Requests    int64     `json:"requests"`
-	Tables      []Table   `json:"tables"`
+	// LastFull is when the last full snapshot that succeeded began, up to and including this run.
+	LastFull time.Time `json:"last_full,omitzero"`
+	// Incremental says that some source gave only its changes.
+	Incremental bool    `json:"incremental,omitzero"`
+	Requests    int64   `json:"requests"`
+	Tables      []Table `json:"tables"`
 	// Error says why a run failed before it reached any table.
 	Error string `json:"error,omitempty"`
 	// BadInput says that the Error is in the configuration.

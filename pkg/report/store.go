@@ -59,13 +59,14 @@ func History(root spool.Folder, sync string, n int) ([]Run, error) {
 	return history, nil
 }
 
-// LastSuccess returns when the sync last succeeded, counting a run that is about to be saved.
-func LastSuccess(root spool.Folder, r Run) time.Time {
+// Follow completes a run that is about to be saved with what it carries on from the one before.
+func (r *Run) Follow(root spool.Folder) {
 	if r.Status == Succeeded {
-		return r.Finished
+		r.LastSuccess = r.Finished
+		return
 	}
+	r.LastFull = time.Time{}
 	if before, err := History(root, r.Sync, 1); err == nil && len(before) > 0 {
-		return before[0].LastSuccess
+		r.LastSuccess, r.LastFull = before[0].LastSuccess, before[0].LastFull
 	}
-	return time.Time{}
 }

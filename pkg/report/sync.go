@@ -43,6 +43,26 @@ func (s Standing) Save(root spool.Folder, sync string) error {
 	return spool.Put(standings(root), sync+".json", s)
 }
 
+// Full is a wish for a sync's next run to read everything.
+type Full struct {
+	Root spool.Folder
+	Sync string
+}
+
+func (f Full) folder() spool.Folder { return f.Root.State().In("full") }
+
+// Ask records the wish.
+func (f Full) Ask() error { return spool.Put(f.folder(), f.Sync+".json", true) }
+
+// Asked reports whether the wish is still open.
+func (f Full) Asked() bool {
+	asked, _ := spool.Get[bool](f.folder(), f.Sync+".json")
+	return asked
+}
+
+// Grant closes it.
+func (f Full) Grant() error { return f.folder().Remove(f.Sync + ".json") }
+
 // AppliedSyncs lists the syncs whose schedule has been applied.
 func AppliedSyncs(root spool.Folder) ([]string, error) {
 	files, err := standings(root).List()
@@ -69,6 +89,7 @@ type Sync struct {
 	Overdue     bool      `json:"overdue"`
 	OverdueAt   time.Time `json:"overdue_at,omitzero"`
 	LastSuccess time.Time `json:"last_success,omitzero"`
+	LastFull    time.Time `json:"last_full,omitzero"`
 	NextRun     time.Time `json:"next_run,omitzero"`
 	// OpenRun is the id of the run that is under way.
 	OpenRun string `json:"open_run,omitempty"`
@@ -97,7 +118,7 @@ func SyncOf(root spool.Folder, name string, start time.Time, staleAfter time.Dur
 		return Sync{}, err
 	}
 	if len(latest) > 0 {
-		s.LastRun, s.Status, s.LastSuccess = &latest[0], latest[0].Status, latest[0].LastSuccess
+		s.LastRun, s.Status, s.LastSuccess, s.LastFull = &latest[0], latest[0].Status, latest[0].LastSuccess, latest[0].LastFull
 	}
 	since := s.LastSuccess
 	if since.IsZero() {

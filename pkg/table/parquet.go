@@ -150,6 +150,15 @@ func (w *Writer) EndRow() {
 	}
 }
 
+// EndKey finishes a row that only names a key, whose rows in the live table are
+// to go. What sets it apart is that its last column is NULL.
+func (w *Writer) EndKey() {
+	for w.next < len(w.columns) {
+		w.Null()
+	}
+	w.EndRow()
+}
+
 // Refuse fails the file, for a value that its table cannot hold.
 func (w *Writer) Refuse(reason string) {
 	if w.err == nil {

@@ -84,10 +84,14 @@ func (w *Warehouse) choose(ctx context.Context, s session, st standing, staging 
 	if err != nil {
 		return nil, err
 	}
-	if protection == nil && !st.target.KeepObject && !private(staging.Table, st.target.Table.Schema) {
+	if protection == nil && !st.target.KeepObject && st.target.Merge == nil && !private(staging.Table, st.target.Table.Schema) {
 		return swap{engine: w.engine, standing: st, staging: staging.Table}, nil
 	}
-	return w.planRefill(ctx, s, st, staging.Table, protection)
+	m, err := w.planRefill(ctx, s, st, staging.Table, protection)
+	if st.target.Merge != nil {
+		return merge{m}, err
+	}
+	return m, err
 }
 
 // checkCounts compares each column too, since a load fills a column whose name
@@ -148,6 +152,13 @@ func (s session) commit(ctx context.Context, st standing, how method, staging St
 		loadPath: staging.LoadPath, identity: identity[0].String}
 	if how.consumesStaging() {
 		published.staging = staging.Table
+	}
+	if st.target.Merge != nil {
+		rows, err := selectRow[int64](ctx, tx, []string{s.Count("*")}, " FROM "+Qualified(s, id))
+		if err != nil {
+			return err
+		}
+		published.rows = rows[0]
 	}
 	published.setMemo(p.Memo, now.latest)
 	if err := s.record(ctx, tx, id.Schema, published); err != nil {

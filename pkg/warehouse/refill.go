@@ -21,7 +21,7 @@ type refill struct {
 	added      []table.Column // those that the live table lacks
 }
 
-func (w *Warehouse) planRefill(ctx context.Context, s session, st standing, staging table.ID, protection Protection) (method, error) {
+func (w *Warehouse) planRefill(ctx context.Context, s session, st standing, staging table.ID, protection Protection) (refill, error) {
 	m := refill{standing: st, engine: w.engine, staging: staging, protection: protection}
 	if !st.live.Valid {
 		return m, nil
@@ -29,7 +29,7 @@ func (w *Warehouse) planRefill(ctx context.Context, s session, st standing, stag
 	t := st.target.Table
 	have, err := s.columnNames(ctx, t.ID)
 	if err != nil {
-		return nil, err
+		return m, err
 	}
 	for _, c := range t.Columns {
 		if !slices.Contains(have, c.Name) {
@@ -37,7 +37,7 @@ func (w *Warehouse) planRefill(ctx context.Context, s session, st standing, stag
 		}
 	}
 	if width := len(have) + len(m.added); width > table.MaxColumns {
-		return nil, Refuse("%s keeps its old columns and would have %d, where %d is the limit; drop those that you no longer need, or select fewer `properties`",
+		return m, Refuse("%s keeps its old columns and would have %d, where %d is the limit; drop those that you no longer need, or select fewer `properties`",
 			t.ID, width, table.MaxColumns)
 	}
 	return m, nil
@@ -52,7 +52,7 @@ func (m refill) apply(ctx context.Context, s session, tx *sql.Tx) error {
 	if err := m.clear(ctx, s, tx); err != nil {
 		return err
 	}
-	return m.copy(ctx, s, tx)
+	return m.copy(ctx, s, tx, "")
 }
 
 func (m refill) shape(ctx context.Context, s session, tx *sql.Tx) error {
@@ -90,10 +90,10 @@ func (m refill) clear(ctx context.Context, s session, tx *sql.Tx) error {
 	return err
 }
 
-func (m refill) copy(ctx context.Context, s session, tx *sql.Tx) error {
+func (m refill) copy(ctx context.Context, s session, tx *sql.Tx, where string) error {
 	t := m.target.Table
 	_, err := tx.ExecContext(ctx, fmt.Sprintf("INSERT INTO %[1]s (%[2]s) SELECT %[2]s FROM %[3]s",
-		Qualified(s, t.ID), ColumnList(s, t.ColumnNames()), Qualified(s, m.staging)))
+		Qualified(s, t.ID), ColumnList(s, t.ColumnNames()), Qualified(s, m.staging))+where)
 	if err == nil {
 		return nil
 	}

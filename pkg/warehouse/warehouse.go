@@ -41,7 +41,7 @@ type Run struct {
 	ID string `json:"id"`
 }
 
-// Target is a table to be replaced.
+// Target is a table to be published.
 type Target struct {
 	Table table.Table
 	// Baseline is the Version that Inspect gave when the run was planned, or 0.
@@ -49,6 +49,8 @@ type Target struct {
 	// KeepObject replaces the table's rows and never the table, as is done
 	// anyway for one that has a Protection.
 	KeepObject bool
+	// Merge, if set, replaces only some of the rows.
+	Merge *Merge
 }
 
 // session is one connection, spoken to in its dialect.

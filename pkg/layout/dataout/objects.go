@@ -27,6 +27,16 @@ func (l Layout) Objects(source extract.Objects) []layout.Feed[*hubspot.Record] {
 	if source.History {
 		feeds = append(feeds, l.history(source.Type.ID))
 	}
+	if source.Since != 0 {
+		for i, feed := range feeds {
+			// A record can lose all of its rows, so its key is staged by itself.
+			feeds[i].Write = func(w *table.Writer, r *hubspot.Record) {
+				if w.Text(source.Type.ID).Int(r.ID).EndKey(); !r.Gone {
+					feed.Write(w, r)
+				}
+			}
+		}
+	}
 	return feeds
 }
 
@@ -107,5 +117,15 @@ func (l Layout) history(typeID string) layout.Feed[*hubspot.Record] {
 					TextOrNull(v.SourceType).TextOrNull(v.SourceID).IntOrNull(v.UserID))
 			}
 		},
+	}
+}
+
+// IDs returns the feed of the table by which a run knows what earlier ones have read.
+func (l Layout) IDs(t hubspot.ObjectType) layout.Feed[*hubspot.Record] {
+	return layout.Feed[*hubspot.Record]{
+		Shared: true,
+		Table: l.table("SYNC_IDS", "record that an incremental sync has seen", recordKey,
+			objectTypeID, objectID, flag("GONE", "whether it has vanished since the last full read")),
+		Write: func(w *table.Writer, r *hubspot.Record) { l.end(w.Text(t.ID).Int(r.ID).Bool(r.Gone)) },
 	}
 }
