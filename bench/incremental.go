@@ -25,6 +25,7 @@ func (o options) measureChanges(ctx context.Context, account hubspotsim.Options)
 			return err
 		}
 		defer r.hub.Close()
+		r.account = account
 		if err := errors.Join(r.change(), os.WriteFile(r.file(), []byte(r.configuration(settings)), 0o600)); err != nil {
 			return err
 		}

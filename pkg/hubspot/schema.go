@@ -48,6 +48,8 @@ type Property struct {
 	Label     string `json:"label"`
 	Type      string `json:"type"`
 	FieldType string `json:"field_type"`
+	// Created is when it was defined, as HubSpot writes it. A built-in one may not say.
+	Created string `json:"created,omitzero"`
 	// Calculated values change without moving the record's modification time.
 	Calculated bool `json:"calculated"`
 }
@@ -58,6 +60,7 @@ type propertyDefinition struct {
 	Type            text `json:"type"`
 	FieldType       text `json:"fieldType"`
 	Calculated      text `json:"calculated"`
+	CreatedAt       text `json:"createdAt"`
 	Archived        text `json:"archived"`
 	DataSensitivity text `json:"dataSensitivity"`
 }
@@ -72,6 +75,7 @@ func readable(definitions []propertyDefinition) []Property {
 		}
 		properties = append(properties, Property{
 			Name: string(d.Name), Label: string(d.Label), Type: string(d.Type), FieldType: string(d.FieldType),
+			Created:    string(d.CreatedAt),
 			Calculated: d.Calculated == "true" || strings.HasPrefix(string(d.FieldType), "calculation_"),
 		})
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/hubweave/hubweave/pkg/extract"
 	"github.com/hubweave/hubweave/pkg/hubspot"
 	"github.com/hubweave/hubweave/pkg/table"
@@ -29,7 +31,14 @@ const lateEvents = 25 * time.Hour
 func (s Source) shape() string {
 	switch {
 	case s.Objects != nil && !s.Objects.Archived:
-		names := slices.Sorted(slices.Values(s.Objects.Properties))
+		names := slices.Clone(s.Objects.Properties)
+		read := slices.Sorted(slices.Values(names))
+		for _, property := range s.definitions {
+			if _, ok := slices.BinarySearch(read, property.Name); ok { // one that is made anew has lost its values
+				names = append(names, property.Name+" "+property.Created)
+			}
+		}
+		slices.Sort(names)
 		return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%q %t %t", names, s.Objects.History, s.Objects.IDsOnly)))
 	case s.Lookup != nil && (s.Lookup.Listing == hubspot.MarketingEmails || s.Lookup.Listing == hubspot.EmailEvents):
 		return fmt.Sprint("since ", s.Lookup.Since)
@@ -50,7 +59,7 @@ func (p *Plan) LastFull() time.Time {
 
 // narrowToChanges has each source give only its changes, where all of its tables can take them.
 func (p *planner) narrowToChanges(ctx context.Context) error {
-	p.plan.known = map[string]extract.Known{}
+	p.plan.known = map[string]*extract.Known{}
 	cursors := map[*Source]time.Time{}
 	due := p.Full || p.RunID == "" // a preview needs no ids
 	for i := range p.plan.Sources {
@@ -66,25 +75,48 @@ func (p *planner) narrowToChanges(ctx context.Context) error {
 	if due {
 		return nil
 	}
-	for _, t := range p.plan.Tables {
-		if id := t.Definition.ID; slices.ContainsFunc(t.Sources, func(key string) bool { return !cursors[p.source(key)].IsZero() }) {
-			ok, err := p.Warehouse.Mergeable(ctx, id, p.past[id].Published)
-			if err != nil {
-				return err
-			}
-			for _, key := range t.Sources {
-				if !ok {
-					delete(cursors, p.source(key))
-				}
-			}
-		}
+	if err := p.dropUnmergeable(ctx, cursors); err != nil {
+		return err
 	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(4)
 	for source, cursor := range cursors {
-		if err := p.narrowSource(ctx, source, cursor); err != nil {
-			return err
+		if p.narrowSource(source, cursor); source.Objects != nil {
+			known := &extract.Known{}
+			p.plan.known[source.Key] = known
+			group.Go(func() error { return p.recallIDs(ctx, known, source.Objects.Type, cursor) })
 		}
 	}
-	return nil
+	for _, t := range p.plan.Tables {
+		if t.Merge != nil && len(t.Merge.Only) == len(t.Sources) && len(t.Sources) == len(p.past[t.Definition.ID].Sources) {
+			t.Merge.Only = nil // there are no other rows, so the table need not be searched for them
+		}
+	}
+	return group.Wait()
+}
+
+// dropUnmergeable takes the cursor from each source of a table that is not as it was published.
+func (p *planner) dropUnmergeable(ctx context.Context, cursors map[*Source]time.Time) error {
+	mergeable := make([]bool, len(p.plan.Tables))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(4)
+	for i, t := range p.plan.Tables {
+		if slices.ContainsFunc(t.Sources, func(key string) bool { return !cursors[p.source(key)].IsZero() }) {
+			group.Go(func() (err error) {
+				mergeable[i], err = p.Warehouse.Mergeable(ctx, t.Definition, p.past[t.Definition.ID].Published)
+				return err
+			})
+		}
+	}
+	err := group.Wait()
+	for i, t := range p.plan.Tables {
+		for _, key := range t.Sources {
+			if !mergeable[i] {
+				delete(cursors, p.source(key))
+			}
+		}
+	}
+	return err
 }
 
 // tablesOf returns the tables that a source feeds.
@@ -120,7 +152,7 @@ func (p *planner) cursor(source Source) (basis Basis, earliest time.Time, ok boo
 
 func (p *planner) idsTable() table.Table { return *p.plan.idsFeed(hubspot.ObjectType{}).Table }
 
-func (p *planner) narrowSource(ctx context.Context, source *Source, cursor time.Time) error {
+func (p *planner) narrowSource(source *Source, cursor time.Time) {
 	source.Basis, _, _ = p.cursor(*source)
 	for _, t := range p.tablesOf(*source) {
 		if t.Merge == nil {
@@ -134,25 +166,22 @@ func (p *planner) narrowSource(ctx context.Context, source *Source, cursor time.
 	switch {
 	case source.Objects != nil:
 		source.Objects.Since = since(p.Sync.Lookback)
-		return p.recallIDs(ctx, *source, cursor)
 	case source.Lookup.Listing == hubspot.EmailEvents:
 		source.Lookup.Since = max(source.Lookup.Since, since(max(p.Sync.Lookback, lateEvents)))
 	default:
 		source.Lookup.Since = since(p.Sync.Lookback)
 	}
-	return nil
 }
 
 // recallIDs reads a type's known ids. Those that were written after the cursor have not reached every table.
-func (p *planner) recallIDs(ctx context.Context, source Source, cursor time.Time) error {
+func (p *planner) recallIDs(ctx context.Context, known *extract.Known, t hubspot.ObjectType, cursor time.Time) error {
 	var (
-		known   extract.Known
 		id      int64
 		gone    bool
 		written time.Time
 	)
 	ids := p.idsTable()
-	err := p.Warehouse.Scan(ctx, ids, source.Objects.Type.ID, ids.ColumnNames()[1:], func(rows *sql.Rows) error {
+	err := p.Warehouse.Scan(ctx, ids, t.ID, ids.ColumnNames()[1:], func(rows *sql.Rows) error {
 		err := rows.Scan(&id, &gone, &written)
 		if !gone {
 			known.Live = append(known.Live, id)
@@ -163,6 +192,5 @@ func (p *planner) recallIDs(ctx context.Context, source Source, cursor time.Time
 		return err
 	})
 	slices.Sort(known.Live)
-	p.plan.known[source.Key] = known
 	return err
 }

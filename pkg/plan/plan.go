@@ -38,7 +38,7 @@ type Plan struct {
 	Notices []string         `json:"notices,omitempty"`
 	LeftOut []report.LeftOut `json:"left_out,omitempty"`
 
-	known map[string]extract.Known // by the source's key; saved apart, as it is large
+	known map[string]*extract.Known // by the source's key; saved apart, as it is large
 }
 
 // Source is one thing to read. Exactly one of its pointers is set.

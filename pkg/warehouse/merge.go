@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hubweave/hubweave/pkg/table"
@@ -16,14 +17,20 @@ type Merge struct {
 	Only []string `json:"only,omitempty"`
 }
 
-// Mergeable reports whether a table still has as many rows as were published, and a DELETE can reach them all.
-func (w *Warehouse) Mergeable(ctx context.Context, id table.ID, published Published) (ok bool, err error) {
+// Mergeable reports whether a table still has its columns and as many rows as were published,
+// and a DELETE can reach them all.
+func (w *Warehouse) Mergeable(ctx context.Context, t table.Table, published Published) (ok bool, err error) {
+	id := t.ID
 	if !published.Exists {
 		return false, nil
 	}
 	err = w.do(ctx, Read, func(s session) error {
 		protection, err := w.engine.Protection(ctx, s.conn, id)
 		if err != nil || protection != nil && protection.HidesRows() {
+			return err
+		}
+		have, err := s.columnNames(ctx, id)
+		if err != nil || slices.ContainsFunc(t.Columns, func(c table.Column) bool { return !slices.Contains(have, c.Name) }) {
 			return err
 		}
 		counts, err := s.counts(ctx, id, nil)
@@ -40,6 +47,9 @@ func (m merge) apply(ctx context.Context, s session, tx *sql.Tx) error {
 	t, args := m.target.Table, s.arguments()
 	if !m.live.Valid || m.protection != nil && m.protection.HidesRows() {
 		return Refuse("%s was dropped, or was given a security policy, during the run; the next run reads it in full", t.ID)
+	}
+	if err := m.checkUntouched(ctx, s, tx); err != nil {
+		return err
 	}
 	if err := m.shape(ctx, s, tx); err != nil {
 		return err
@@ -76,4 +86,14 @@ func (w *Warehouse) Scan(ctx context.Context, t table.Table, value string, colum
 		query := fmt.Sprintf("SELECT %s FROM %s WHERE %s = %s", ColumnList(s, columns), Qualified(s, t.ID), s.Quote(t.Key[0]), args.add(value))
 		return EachRow(ctx, s.conn, query, args.values, visit)
 	})
+}
+
+// checkUntouched keeps rows that someone has removed during the run from passing for the table's true state.
+func (m merge) checkUntouched(ctx context.Context, s session, tx *sql.Tx) error {
+	id := m.target.Table.ID
+	rows, err := selectRow[int64](ctx, tx, []string{s.Count("*")}, " FROM "+Qualified(s, id))
+	if err == nil && rows[0] != m.latest.rows {
+		return Refuse("someone has added or removed rows of %s during the run; the next run reads it in full", id)
+	}
+	return err
 }
