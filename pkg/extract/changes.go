@@ -38,6 +38,7 @@ func (s Objects) ReadChanges(ctx context.Context, job *Job, known Known, emit fu
 		return err
 	}
 	r.updateLive()
+	defer r.queue(0)
 	return job.run(ctx)
 }
 
@@ -70,6 +71,7 @@ type changeReader struct {
 	highest   int64   // of the ids asked for
 	live      []int64 // as far as is known, ascending
 	counting  bool
+	queued    int64 // searches, as the Crowd has it
 }
 
 type stage string
@@ -158,7 +160,7 @@ func (r *changeReader) due(budget hubspot.Budget) func() call {
 		return r.batchRead
 	case search && len(r.Searches.waiting) > 0:
 		return r.searchChanges
-	case search && r.Indexed == unknown && !r.counting && !r.NoSearch:
+	case search && r.Indexed == unknown && !r.counting && !r.NoSearch && r.job.Crowd.searches.Load() == 0:
 		return r.count
 	case search && len(r.Doubts.waiting) > 0:
 		return r.examine
@@ -167,7 +169,8 @@ func (r *changeReader) due(budget hubspot.Budget) func() call {
 }
 
 func (r *changeReader) advance(idle bool) (bool, error) {
-	if r.repeat() || !idle {
+	r.queue(len(r.Searches.waiting))
+	if r.repeat() || !idle || r.Indexed == unknown && !r.NoSearch {
 		return false, nil
 	}
 	switch {
@@ -185,6 +188,11 @@ func (r *changeReader) advance(idle bool) (bool, error) {
 		return r.Doubts.empty() && r.Unread.empty(), err
 	}
 	return true, nil
+}
+
+func (r *changeReader) queue(searches int) {
+	r.job.Crowd.searches.Add(int64(searches) - r.queued)
+	r.queued = int64(searches)
 }
 
 // repeat asks for more of the ids that are read whether they have changed or not, and reports whether there were any.

@@ -7,7 +7,12 @@ import "sync/atomic"
 // Each split of a range costs part of a request. So a type gets ranges in
 // proportion to its part of that count, and all types end together, where
 // otherwise each small one would be split ever finer to end early.
-type Crowd struct{ left atomic.Int64 }
+type Crowd struct {
+	left atomic.Int64
+	// searches counts the searches for changes that are due. They go before any
+	// count, since batch reads follow them and can overlap with the counts.
+	searches atomic.Int64
+}
 
 // expect tells the crowd how many records the job has left.
 func (j *Job) expect(left int64) {
