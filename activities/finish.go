@@ -80,5 +80,8 @@ func (a *Activities) sweep(ctx context.Context, run Run, p *plan.Plan) error {
 	if err != nil {
 		return err
 	}
-	return destination.Sweep(ctx, p.Run, p.Schema, func(id string) bool { return id == run.ID })
+	for _, schema := range p.Schemas() {
+		err = errors.Join(err, destination.Sweep(ctx, p.Run, schema, func(id string) bool { return id == run.ID }))
+	}
+	return err
 }

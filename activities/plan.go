@@ -28,16 +28,19 @@ type SourceOutline struct {
 	Key     string `json:"key"`
 	Label   string `json:"label"`
 	Follows string `json:"follows,omitempty"`
-	Error   string `json:"error,omitempty"`
+	// After says that it begins once the source that it follows is done.
+	After bool   `json:"after,omitempty"`
+	Error string `json:"error,omitempty"`
 }
 
 // TableOutline outlines a plan.Table.
 type TableOutline struct {
 	table.ID
-	FreshAsOf time.Time `json:"fresh_as_of,omitzero"`
-	Sources   []string  `json:"sources"`
-	Widens    bool      `json:"widens,omitempty"`
-	Error     string    `json:"error,omitempty"`
+	FreshAsOf time.Time  `json:"fresh_as_of,omitzero"`
+	Sources   []string   `json:"sources"`
+	Inputs    []table.ID `json:"inputs,omitempty"`
+	Widens    bool       `json:"widens,omitempty"`
+	Error     string     `json:"error,omitempty"`
 }
 
 // Plan decides what a run reads and publishes, and writes that to the spool.
@@ -127,10 +130,10 @@ func (a *Activities) unlessRotated(used *connect.Account, err error) error {
 func outline(p *plan.Plan) Outline {
 	o := Outline{Stale: p.Stale, Started: p.Started, Notices: p.Notices}
 	for _, s := range p.Sources {
-		o.Sources = append(o.Sources, SourceOutline{s.Key, s.Label, s.Follows, s.Error})
+		o.Sources = append(o.Sources, SourceOutline{s.Key, s.Label, s.Follows, s.Vanished, s.Error})
 	}
 	for _, t := range p.Tables {
-		o.Tables = append(o.Tables, TableOutline{t.Definition.ID, t.FreshAsOf, t.Sources, t.Widens, t.Error})
+		o.Tables = append(o.Tables, TableOutline{t.Definition.ID, t.FreshAsOf, t.Sources, t.Inputs, t.Widens, t.Error})
 	}
 	return o
 }

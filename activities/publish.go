@@ -18,7 +18,7 @@ func (a *Activities) Publish(ctx context.Context, in TableInput) (int64, error) 
 		if err != nil {
 			return 0, err
 		}
-		if err := a.publish(ctx, destination, p, in); err != nil || p.Table(in.Table).Merge == nil {
+		if err := a.publish(ctx, destination, p, in); err != nil || p.Table(in.Table).Merge == nil && p.Table(in.Table).Definition.Keep == nil {
 			return in.Loading.Staging.Rows, err
 		}
 		published, _, err := destination.PublishedBy(ctx, p.Run, in.Table)

@@ -18,13 +18,13 @@ import (
 )
 
 type options struct {
-	shape, destination, bin   string
-	scale                     float64
-	history                   bool
-	unlimited                 bool
-	baseline, worker, sources bool
-	incremental               bool
-	deletions, archivals      int
+	shape, destination, bin, layouts string
+	scale                            float64
+	history                          bool
+	unlimited                        bool
+	baseline, worker, sources        bool
+	incremental                      bool
+	deletions, archivals             int
 }
 
 func main() {
@@ -34,6 +34,7 @@ func main() {
 	flag.BoolVar(&o.history, "history", true, "read property history")
 	flag.BoolVar(&o.unlimited, "unlimited", false, "turn rate limits and latency off")
 	flag.StringVar(&o.destination, "destination", "duckdb", "duckdb or fabric")
+	flag.StringVar(&o.layouts, "layouts", "data_out", "the sync's layouts, with commas between them; the rows of data_out are checked")
 	flag.BoolVar(&o.baseline, "baseline", false, "also time one cursor per object type, on an account of its own")
 	flag.BoolVar(&o.worker, "worker", false, "time hubweave-worker, with Temporal in this process; implies -destination fabric")
 	flag.BoolVar(&o.sources, "sources", false, "time each lookup, and archived records, at a small and a large size")

@@ -76,8 +76,8 @@ func (o options) selectAll(account hubspotsim.Options) string {
 	for _, e := range account.Events {
 		events = append(events, e.Name)
 	}
-	return fmt.Sprintf("history: %t, objects: [%s], associations: [%s], events: [%s]",
-		o.history, strings.Join(objects, ", "), strings.Join(pairs, ", "), strings.Join(events, ", "))
+	return fmt.Sprintf("layouts: [%s], history: %t, objects: [%s], associations: [%s], events: [%s]",
+		o.layouts, o.history, strings.Join(objects, ", "), strings.Join(pairs, ", "), strings.Join(events, ", "))
 }
 
 func (r *rig) configuration(settings string) string {

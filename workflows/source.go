@@ -45,7 +45,7 @@ func (r *run) read(ctx workflow.Context, s *source) {
 
 // extract reads a small source in one activity, and hands a large one on to a child.
 func (r *run) extract(ctx workflow.Context, s *source) error {
-	if err := workflow.Await(ctx, func() bool { return s.follows == nil || s.follows.starts > 0 }); err != nil {
+	if err := workflow.Await(ctx, func() bool { return s.follows == nil || s.follows.done || !s.After && s.follows.starts > 0 }); err != nil {
 		return err
 	}
 	if err := s.slots.Acquire(ctx, 1); err != nil {

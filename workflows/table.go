@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"context"
 	"errors"
 	"slices"
 
@@ -36,7 +37,7 @@ func (r *run) newTable(outline activities.TableOutline) *tableWork {
 
 // fail keeps the first cause.
 func (t *tableWork) fail(cause string) {
-	if t.report.Status != report.TableFailed && t.report.Status != report.Published {
+	if !t.settled() {
 		t.report.Status, t.report.Error = report.TableFailed, cause
 		t.cancel()
 	}
@@ -58,9 +59,13 @@ func (r *run) deliver(ctx workflow.Context, t *tableWork) {
 	if t.report.Status == report.TableFailed {
 		return
 	}
+	fill := r.loadAndPublish
+	if t.Inputs != nil {
+		fill = r.build
+	}
 	err := r.patiently(ctx, func() error {
 		for loads := 1; ; loads++ {
-			if err := r.loadAndPublish(ctx, t); loads == maxLoads || !failedAs(err, activities.StagingLost) {
+			if err := fill(ctx, t); loads == maxLoads || !failedAs(err, activities.StagingLost) {
 				return err
 			}
 		}
@@ -96,24 +101,48 @@ func (r *run) loadAndPublish(ctx workflow.Context, t *tableWork) error {
 			seen = starts
 		}
 	}
-	return t.publish(ctx, in)
+	err := t.publish(ctx, "Publish ", steps.Publish, in)
+	if err == nil {
+		t.report.LoadPath = in.Loading.Staging.LoadPath
+	}
+	return err
+}
+
+// build publishes a model once its inputs are published.
+func (r *run) build(ctx workflow.Context, t *tableWork) error {
+	for _, input := range r.tables {
+		if !slices.Contains(t.Inputs, input.ID) {
+			continue
+		}
+		if err := workflow.Await(ctx, input.settled); err != nil {
+			return err
+		}
+		if input.report.Status == report.TableFailed {
+			return errors.New("it is built from " + input.Name + ", which failed")
+		}
+	}
+	return t.publish(ctx, "Build ", steps.Build, activities.TableInput{Run: r.Run, Table: t.ID})
+}
+
+func (t *tableWork) settled() bool {
+	return t.report.Status == report.TableFailed || t.report.Status == report.Published
 }
 
 // publish is not cancelled once it has begun, since only its result says
 // whether the table has changed.
-func (t *tableWork) publish(ctx workflow.Context, in activities.TableInput) error {
+func (t *tableWork) publish(ctx workflow.Context, verb string, step func(context.Context, activities.TableInput) (int64, error), in activities.TableInput) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	var rows int64
-	err := workflow.ExecuteActivity(asStep(ctx, "Publish "+t.Name), steps.Publish, in).Get(ctx, &rows)
+	err := workflow.ExecuteActivity(asStep(ctx, verb+t.Name), step, in).Get(ctx, &rows)
 	if failedAs(err, activities.GaveUp) || temporal.IsTimeoutError(err) {
 		return errors.New(explain(err) + "; if only the reply was lost, the table is complete and new, and SYNC_LOG says so")
 	}
 	if err != nil {
 		return err
 	}
-	t.report = report.Table{Schema: t.Schema, Name: t.Name, Status: report.Published, Rows: &rows, LoadPath: in.Loading.Staging.LoadPath}
+	t.report = report.Table{Schema: t.Schema, Name: t.Name, Status: report.Published, Rows: &rows}
 	return nil
 }

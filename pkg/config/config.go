@@ -130,6 +130,8 @@ type Sync struct {
 	// Schema is hubspot_data_out_<Name> by default.
 	Schema string
 
+	// Layouts is DataOut alone by default.
+	Layouts Layouts
 	// Objects holds names or type ids. It, Events and Lookups may hold All, and
 	// Associations may hold AllPairs.
 	Objects      []string
@@ -162,6 +164,23 @@ type Sync struct {
 	StaleAfter time.Duration
 	// GiveUpAfter is how long a step may go without progress, 15 minutes by default.
 	GiveUpAfter time.Duration
+}
+
+// Layouts says which arrangements of tables a sync fills.
+type Layouts struct {
+	DataOut bool `json:"data_out,omitzero"`
+	Typed   bool `json:"typed,omitzero"`
+	// Fivetran and Marts are the schemas of that layout, or empty without it.
+	Fivetran string `json:"fivetran,omitzero"`
+	Marts    string `json:"marts,omitzero"`
+}
+
+// Schemas lists the schemas that the sync writes to.
+func (s Sync) Schemas() []string {
+	if s.Layouts.Fivetran == "" {
+		return []string{s.Schema}
+	}
+	return []string{s.Schema, s.Layouts.Fivetran, s.Layouts.Marts}
 }
 
 // Association is a directed pair of object types, each a name or a type id.

@@ -102,12 +102,14 @@ func TestEveryKey(t *testing.T) {
 	require.Equal(t, "Europe/Berlin", berlin.String())
 	require.Equal(t, []Sync{{
 		Name: "007", Destination: "warehouse", Schema: "hubspot_data_out_007",
+		Layouts: Layouts{DataOut: true}, Lookback: time.Hour, FullEvery: 24 * time.Hour,
 		Objects: []string{"contacts", "2-12345"}, Associations: []Association{{"contacts", "companies"}},
 		Events: []string{"e_visited_page"}, Properties: map[string][]string{"contacts": {"email"}},
 		EventsSince: Since{Ago: 90 * 24 * time.Hour}, GiveUpAfter: 30 * time.Second, StaleAfter: 54 * time.Hour,
 		Schedule: Schedule{Frequency: Interval, Every: 36 * time.Hour, Start: time.Date(2027, 1, 5, 2, 0, 0, 0, berlin), TimeZone: berlin},
 	}, {
 		Name: "456", Destination: "local", Schema: "Raw", Objects: []string{"deals"}, Properties: map[string][]string{},
+		Layouts: Layouts{DataOut: true}, Lookback: time.Hour, FullEvery: 24 * time.Hour,
 		History: true, GiveUpAfter: 15 * time.Minute, Schedule: Schedule{Frequency: Once, TimeZone: time.UTC},
 	}}, c.Syncs)
 

@@ -26,12 +26,16 @@ func (c *Config) decodeSyncs(n node) []Sync {
 		if n.invalid != nil {
 			return nil
 		}
-		at := place{c.warehouseOf(s.Destination), strings.ToLower(s.Schema)}
-		if owner, taken := owners[at]; taken {
-			entry.fail(fmt.Sprintf("the sync %q writes to the same schema in the same database", owner),
-				"give one of them another schema or destination")
+		for _, schema := range s.Schemas() {
+			at := place{c.warehouseOf(s.Destination), strings.ToLower(schema)}
+			if owner, taken := owners[at]; owner == s.Name {
+				entry.fail("two of its layouts have the schema "+schema, "give each its own")
+			} else if taken {
+				entry.fail(fmt.Sprintf("the sync %q writes to the same schema in the same database", owner),
+					"give one of them another schema or destination")
+			}
+			owners[at] = s.Name
 		}
-		owners[at] = s.Name
 		syncs = append(syncs, s)
 	}
 	return syncs
@@ -53,12 +57,13 @@ func (c *Config) decodeSync(n node) Sync {
 		n.fail("not a valid sync name", err.Error())
 	}
 	f := n.fields("destination", "schema", "objects", "associations", "events", "lookups", "exclude", "archived", "properties", "history",
-		"events_since", "frequency", "start", "time_zone", "stale_after", "give_up_after", "publish", "mode", "lookback", "full_every")
+		"events_since", "frequency", "start", "time_zone", "stale_after", "give_up_after", "publish", "layouts", "fivetran", "mode", "lookback", "full_every")
 	schedule := decodeSchedule(f)
 	s := Sync{
 		Name:         n.key,
 		Destination:  c.decodeDestinationName(f["destination"]),
 		Schema:       parse(f["schema"], "hubspot_data_out_"+n.key, parseSchema),
+		Layouts:      decodeLayouts(f, n.key),
 		Objects:      decodeNames(f["objects"]),
 		Associations: decodeAssociations(f["associations"]),
 		Events:       decodeNames(f["events"]),
@@ -83,6 +88,24 @@ func (c *Config) decodeSync(n node) Sync {
 		f["archived"].fail("the sync has no objects whose archived records could be read", "add objects, or take this out")
 	}
 	return s
+}
+
+func decodeLayouts(f fields, sync string) Layouts {
+	var names []string
+	for _, item := range f["layouts"].items() {
+		names = append(names, parse(item, nil, listOf(func(text string) (string, error) {
+			return among("data_out", "typed", "fivetran")(strings.TrimSpace(text))
+		}))...)
+	}
+	layouts := Layouts{DataOut: len(names) == 0 || slices.Contains(names, "data_out"), Typed: slices.Contains(names, "typed")}
+	schemas := f["fivetran"].fields("schema", "mart_schema")
+	if slices.Contains(names, "fivetran") {
+		layouts.Fivetran = parse(schemas["schema"], "hubspot_fivetran_"+sync, parseSchema)
+		layouts.Marts = parse(schemas["mart_schema"], "hubspot_mart_"+sync, parseSchema)
+	} else if f["fivetran"].isSet() {
+		f["fivetran"].fail("the sync does not have this layout", "add fivetran to layouts, or take this out")
+	}
+	return layouts
 }
 
 func (c *Config) decodeDestinationName(n node) string {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/table"
 )
 
 // Objects is the source of one object type's records.
@@ -16,7 +17,9 @@ type Objects struct {
 	Properties []string `json:"properties,omitempty"`
 	// Calculated lists the Properties that can change on their own.
 	Calculated []string `json:"calculated,omitempty"`
-	History    bool     `json:"history,omitzero"`
+	// Kinds holds the type of column for each of the Properties that is not text, if a layout needs it.
+	Kinds   map[string]table.Type `json:"kinds,omitempty"`
+	History bool                  `json:"history,omitzero"`
 	// Archived reads the recycle bin, and not the live records.
 	Archived bool `json:"archived,omitzero"`
 	// Since, if not zero, is the millisecond from which ReadChanges looks for changes.

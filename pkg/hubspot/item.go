@@ -2,7 +2,6 @@ package hubspot
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -94,12 +93,6 @@ func (f Field) Empty() bool { return len(f) == 0 || f[0] == 'n' || string(f) == 
 
 // Text returns a string's content, and any other value as JSON.
 func (f Field) Text() string { return string(textOf(f)) }
-
-// Int reads a whole number, quoted or not.
-func (f Field) Int() (int64, error) { return parseID(f) }
-
-// Bool reads a boolean, quoted or not.
-func (f Field) Bool() (bool, error) { return strconv.ParseBool(f.Text()) }
 
 // Time reads a time in any of HubSpot's spellings.
 func (f Field) Time() (time.Time, error) { return parseTime(f) }

@@ -79,14 +79,16 @@ func (i *instant) UnmarshalJSON(raw []byte) (err error) {
 }
 
 // parseTime reads ISO 8601 or epoch milliseconds, in UTC; null and "" give the zero time.
-func parseTime(raw []byte) (time.Time, error) {
+func parseTime(raw []byte) (time.Time, error) { return ParseTime(textOf(raw)) }
+
+// ParseTime reads a time in any of HubSpot's spellings.
+func ParseTime(spelling []byte) (time.Time, error) {
 	var t time.Time
-	spelling := textOf(raw)
 	if len(spelling) == 0 || t.UnmarshalText(spelling) == nil {
 		return t.UTC(), nil
 	}
-	whole, _, _ := bytes.Cut(spelling, []byte("."))
-	if ms, err := strconv.ParseInt(string(whole), 10, 64); err == nil && !bytes.ContainsAny(spelling, "eE") {
+	whole, fraction, _ := bytes.Cut(spelling, []byte("."))
+	if ms, err := strconv.ParseInt(string(whole), 10, 64); err == nil && len(bytes.Trim(fraction, "0123456789")) == 0 {
 		return time.UnixMilli(ms).UTC(), nil
 	}
 	for _, layout := range []string{"2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", time.DateOnly} {

@@ -50,6 +50,8 @@ type Property struct {
 	FieldType string `json:"field_type"`
 	// Created is when it was defined, as HubSpot writes it. A built-in one may not say.
 	Created string `json:"created,omitzero"`
+	// Refers names what an id in it is of, such as OWNER.
+	Refers string `json:"refers,omitzero"`
 	// Calculated values change without moving the record's modification time.
 	Calculated bool `json:"calculated"`
 }
@@ -59,6 +61,7 @@ type propertyDefinition struct {
 	Label           text `json:"label"`
 	Type            text `json:"type"`
 	FieldType       text `json:"fieldType"`
+	Refers          text `json:"referencedObjectType"`
 	Calculated      text `json:"calculated"`
 	CreatedAt       text `json:"createdAt"`
 	Archived        text `json:"archived"`
@@ -74,7 +77,7 @@ func readable(definitions []propertyDefinition) []Property {
 			continue
 		}
 		properties = append(properties, Property{
-			Name: string(d.Name), Label: string(d.Label), Type: string(d.Type), FieldType: string(d.FieldType),
+			Name: string(d.Name), Label: string(d.Label), Type: string(d.Type), FieldType: string(d.FieldType), Refers: string(d.Refers),
 			Created:    string(d.CreatedAt),
 			Calculated: d.Calculated == "true" || strings.HasPrefix(string(d.FieldType), "calculation_"),
 		})

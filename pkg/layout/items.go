@@ -10,7 +10,7 @@ import (
 // Field is a column that is filled from an item.
 type Field struct {
 	table.Column
-	Get func(*hubspot.Item) hubspot.Field
+	Get func(*hubspot.Item) string
 }
 
 // At returns a column that holds the field at a path.
@@ -18,7 +18,7 @@ func At(column table.Column, path string) Field {
 	if column.Source == "" {
 		column.Source = "`" + path + "`"
 	}
-	return Field{column, func(item *hubspot.Item) hubspot.Field { return item.Get(path) }}
+	return Field{column, func(item *hubspot.Item) string { return item.Get(path).Text() }}
 }
 
 // Columns returns the fields' columns.
@@ -33,31 +33,10 @@ func Columns(fields []Field) []table.Column {
 // WriteFields adds an item's values to a row. One of another type than its column's fails the table.
 func WriteFields(w *table.Writer, fields []Field, item *hubspot.Item) *table.Writer {
 	for _, f := range fields {
-		if err := writeField(w, f.Type, f.Get(item)); err != nil {
+		value, ok := Convert(f.Type, f.Get(item))
+		if value.Write(w); !ok {
 			w.Refuse(fmt.Sprintf("HubSpot's value for %s is not a %s; deselect the lookup, and report this", f.Name, f.Type))
 		}
 	}
 	return w
-}
-
-func writeField(w *table.Writer, as table.Type, value hubspot.Field) error {
-	switch {
-	case value.Empty():
-		w.Null()
-	case as == table.BigInt:
-		n, err := value.Int()
-		w.Int(n)
-		return err
-	case as == table.Bool:
-		b, err := value.Bool()
-		w.Bool(b)
-		return err
-	case as == table.Timestamp:
-		at, err := value.Time()
-		w.Time(at)
-		return err
-	default:
-		w.Text(value.Text())
-	}
-	return nil
 }

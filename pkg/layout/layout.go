@@ -21,6 +21,35 @@ type Layout interface {
 	Items(extract.Lookup) []Feed[*hubspot.Item]
 }
 
+// Several is the tables of some layouts together.
+type Several []Layout
+
+func gather[S, T any](layouts Several, feeds func(Layout, S) []Feed[T], source S) (all []Feed[T]) {
+	for _, l := range layouts {
+		all = append(all, feeds(l, source)...)
+	}
+	return all
+}
+
+// Objects implements Layout.
+func (s Several) Objects(o extract.Objects) []Feed[*hubspot.Record] {
+	return gather(s, Layout.Objects, o)
+}
+
+// Links implements Layout.
+func (s Several) Links(p extract.Pair) []Feed[*hubspot.Link] { return gather(s, Layout.Links, p) }
+
+// LinkTypes implements Layout.
+func (s Several) LinkTypes(p extract.Pair) []Feed[*hubspot.LinkType] {
+	return gather(s, Layout.LinkTypes, p)
+}
+
+// Events implements Layout.
+func (s Several) Events(e extract.Events) []Feed[*hubspot.Event] { return gather(s, Layout.Events, e) }
+
+// Items implements Layout.
+func (s Several) Items(l extract.Lookup) []Feed[*hubspot.Item] { return gather(s, Layout.Items, l) }
+
 // Feed is one source's share of one table.
 type Feed[T any] struct {
 	Table *table.Table

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/layout"
+	"github.com/hubweave/hubweave/pkg/table"
 )
 
 // describe fills in what HubSpot defines for a source: its properties or its
@@ -42,10 +44,13 @@ func (p *planner) describeObjects(ctx context.Context, source *Source) (notices 
 	if err != nil {
 		return nil, err
 	}
-	source.definitions = properties
+	source.definitions, objects.Kinds = properties, map[string]table.Type{}
 	var names []string
 	for _, property := range properties {
 		names = append(names, property.Name)
+		if kind := layout.KindOf(property); kind != table.Text && (p.Sync.Layouts.Typed || p.Sync.Layouts.Fivetran != "") {
+			objects.Kinds[property.Name] = kind
+		}
 		if property.Calculated {
 			objects.Calculated = append(objects.Calculated, property.Name)
 		}

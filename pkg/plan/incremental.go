@@ -39,7 +39,7 @@ func (s Source) shape() string {
 			}
 		}
 		slices.Sort(names)
-		return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%q %t %t", names, s.Objects.History, s.Objects.IDsOnly)))
+		return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%q %v %t %t", names, s.Objects.Kinds, s.Objects.History, s.Objects.IDsOnly)))
 	case s.Lookup != nil && (s.Lookup.Listing == hubspot.MarketingEmails || s.Lookup.Listing == hubspot.EmailEvents):
 		return fmt.Sprint("since ", s.Lookup.Since)
 	}
@@ -59,7 +59,6 @@ func (p *Plan) LastFull() time.Time {
 
 // narrowToChanges has each source give only its changes, where all of its tables can take them.
 func (p *planner) narrowToChanges(ctx context.Context) error {
-	p.plan.known = map[string]*extract.Known{}
 	cursors := map[*Source]time.Time{}
 	due := p.Full || p.RunID == "" // a preview needs no ids
 	for i := range p.plan.Sources {

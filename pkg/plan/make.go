@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hubweave/hubweave/pkg/config"
+	"github.com/hubweave/hubweave/pkg/extract"
 	"github.com/hubweave/hubweave/pkg/hubspot"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 )
@@ -60,6 +61,9 @@ func Make(ctx context.Context, request Request) (*Plan, error) {
 	if p.Sync.Incremental {
 		err = p.narrowToChanges(ctx)
 	}
+	if err == nil && p.Sync.Layouts.Fivetran != "" && p.RunID != "" {
+		err = p.followVanished(ctx)
+	}
 	return p.plan, err
 }
 
@@ -67,7 +71,9 @@ func Make(ctx context.Context, request Request) (*Plan, error) {
 func newPlanner(ctx context.Context, request Request) (*planner, error) {
 	var meter hubspot.Meter
 	ctx = hubspot.WithMeter(ctx, &meter)
-	p := &planner{Request: request, plan: &Plan{
+	p := &planner{Request: request, past: past{}, plan: &Plan{
+		Layouts:     request.Sync.Layouts,
+		known:       map[string]*extract.Known{},
 		Fingerprint: Fingerprint(request.Sync, request.Destination),
 		Destination: request.Destination.Name,
 		Schema:      request.Sync.Schema,
@@ -104,12 +110,16 @@ func (p *planner) identify(ctx context.Context) error {
 	if p.Warehouse == nil {
 		return nil
 	}
-	published, err := p.Warehouse.Inspect(ctx, p.plan.Run, p.Sync.Schema)
-	if err != nil {
-		return err
+	for _, schema := range p.Sync.Schemas() {
+		published, err := p.Warehouse.Inspect(ctx, p.plan.Run, schema)
+		if err == nil {
+			err = p.past.add(schema, published)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	p.past, err = readPast(p.Sync.Schema, published)
-	return err
+	return nil
 }
 
 func (p *planner) describeSources(ctx context.Context) error {

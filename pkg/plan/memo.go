@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/layout"
 	"github.com/hubweave/hubweave/pkg/spool"
 	"github.com/hubweave/hubweave/pkg/table"
 	"github.com/hubweave/hubweave/pkg/warehouse"
@@ -40,6 +41,9 @@ func (p *Plan) Memo(final table.Table, run spool.Folder) (string, error) {
 	m := memo{Format: memoFormat}
 	for _, key := range p.Table(final.ID).Sources {
 		source := p.Source(key)
+		if source.Vanished {
+			continue
+		}
 		custom := slices.DeleteFunc(source.types(), func(t hubspot.ObjectType) bool { return !t.Custom() })
 		entry := memoSource{Key: key, Label: source.Label, Chosen: source.Chosen, Custom: custom, Basis: source.Basis}
 		if source.Lookup != nil {
@@ -50,9 +54,9 @@ func (p *Plan) Memo(final table.Table, run spool.Folder) (string, error) {
 			entry.Unserved = slices.Concat(slices.Sorted(maps.Keys(manifest.Last.LeftOut)), source.Lookup.Excluded)
 		}
 		m.Sources = append(m.Sources, entry)
-		if source.Events != nil {
-			m.Columns = final.Columns
-		}
+	}
+	if slices.ContainsFunc(final.Columns, func(c table.Column) bool { _, ok := layout.PropertyOf(c); return ok }) {
+		m.Columns = final.Columns
 	}
 	text, err := json.Marshal(m)
 	return string(text), err
@@ -78,20 +82,21 @@ type publication struct {
 	memo
 }
 
-func readPast(schema string, published map[string]warehouse.Published) (past, error) {
-	p := past{}
+func (p past) add(schema string, published map[string]warehouse.Published) error {
 	for name, entry := range published {
 		var m memo
 		if err := json.Unmarshal([]byte(entry.Memo), &m); err != nil {
-			return nil, warehouse.Refuse("the SYNC_LOG entry of %s.%s cannot be read; restore SYNC_LOG, or give the sync another schema", schema, name)
+			return warehouse.Refuse("the SYNC_LOG entry of %s.%s cannot be read; restore SYNC_LOG, or give the sync another schema", schema, name)
 		}
 		if m.Format > memoFormat {
-			return nil, warehouse.Refuse("%s.%s was published by a newer hubweave; upgrade this one", schema, name)
+			return warehouse.Refuse("%s.%s was published by a newer hubweave; upgrade this one", schema, name)
 		}
 		p[table.ID{Schema: schema, Name: name}] = publication{entry, m}
 	}
-	return p, nil
+	return nil
 }
+
+func (p past) columns(id table.ID) []table.Column { return p[id].Columns }
 
 // sources returns every source that has fed a table, once for each table.
 func (p past) sources() []memoSource {
@@ -131,7 +136,7 @@ func (p past) chose(key, property string) bool {
 func (p past) deselected(t Table) []string {
 	var notices []string
 	for _, source := range p[t.Definition.ID].Sources {
-		if !slices.Contains(t.Sources, source.Key) {
+		if t.Definition.Keep == nil && !slices.Contains(t.Sources, source.Key) {
 			notices = append(notices, fmt.Sprintf("%s is no longer selected, so its rows leave the tables that it shared", source.Label))
 		}
 	}

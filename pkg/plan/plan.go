@@ -11,8 +11,6 @@ import (
 	"github.com/hubweave/hubweave/pkg/config"
 	"github.com/hubweave/hubweave/pkg/extract"
 	"github.com/hubweave/hubweave/pkg/hubspot"
-	"github.com/hubweave/hubweave/pkg/layout"
-	"github.com/hubweave/hubweave/pkg/layout/dataout"
 	"github.com/hubweave/hubweave/pkg/report"
 	"github.com/hubweave/hubweave/pkg/spool"
 	"github.com/hubweave/hubweave/pkg/table"
@@ -21,11 +19,12 @@ import (
 
 // Plan is all that a run's activities need, apart from credentials. It never changes.
 type Plan struct {
-	Run         warehouse.Run `json:"run"`
-	Fingerprint string        `json:"fingerprint"`
-	Destination string        `json:"destination"`
-	Schema      string        `json:"schema"`
-	PublishRows bool          `json:"publish_rows,omitzero"`
+	Run         warehouse.Run  `json:"run"`
+	Fingerprint string         `json:"fingerprint"`
+	Destination string         `json:"destination"`
+	Schema      string         `json:"schema"`
+	Layouts     config.Layouts `json:"layouts"`
+	PublishRows bool           `json:"publish_rows,omitzero"`
 	// Incremental says that the run leaves what the next one needs to read only changes.
 	Incremental bool `json:"incremental,omitzero"`
 	// Started is by HubSpot's clock, and comes before any record is read.
@@ -52,6 +51,8 @@ type Source struct {
 	Lookup  *extract.Lookup  `json:"lookup,omitzero"`
 	// Follows is the key of the source whose ids this one takes.
 	Follows string `json:"follows,omitzero"`
+	// Vanished marks a source that asks after the records which the one it follows, once done, has not seen.
+	Vanished bool `json:"vanished,omitzero"`
 	// Chosen is the configuration's own list of properties, if it has one.
 	Chosen []string `json:"chosen,omitempty"`
 	// Basis is set where an incremental run could go on from this one.
@@ -75,6 +76,8 @@ type Table struct {
 	FreshAsOf time.Time `json:"fresh_as_of,omitzero"`
 	// Sources holds the keys of the sources that feed it.
 	Sources []string `json:"sources"`
+	// Inputs is set in place of Sources for a model: the tables that it is built from.
+	Inputs []table.ID `json:"inputs,omitempty"`
 	// Widens says that its columns are known only once its source has been read.
 	Widens bool `json:"widens,omitzero"`
 	// Merge is set if some of its sources give only their changes.
@@ -104,38 +107,25 @@ func (p *Plan) Published() bool {
 }
 
 // Exclusive tells a source that only one recurring sync may export from one that only serves or explains others.
-func (s Source) Exclusive() bool { return s.Lookup == nil && (s.Objects == nil || !s.Objects.IDsOnly) }
+func (s Source) Exclusive() bool {
+	return s.Lookup == nil && !s.Vanished && (s.Objects == nil || !s.Objects.IDsOnly)
+}
 
 // Source returns the source with one of the plan's keys.
 func (p *Plan) Source(key string) Source {
 	return p.Sources[slices.IndexFunc(p.Sources, func(s Source) bool { return s.Key == key })]
 }
 
-// Table returns the table with one of the plan's ids.
+// Table returns the table with an id, or a zero one.
 func (p *Plan) Table(id table.ID) Table {
-	return p.Tables[slices.IndexFunc(p.Tables, func(t Table) bool { return t.Definition.ID == id })]
-}
-
-// layout returns the run's layout, given the columns that tables have had so far.
-func (p *Plan) layout(earlier func(table.ID) []table.Column) layout.Layout {
-	return dataout.Layout{Schema: p.Schema, Ingested: p.Started, Earlier: earlier}
-}
-
-// idsFeed feeds the table of known ids.
-func (p *Plan) idsFeed(t hubspot.ObjectType) layout.Feed[*hubspot.Record] {
-	return dataout.Layout{Schema: p.Schema, Ingested: p.Started}.IDs(t)
-}
-
-// recordFeeds returns every feed of a source of records.
-func (p *Plan) recordFeeds(l layout.Layout, source extract.Objects) (feeds []layout.Feed[*hubspot.Record]) {
-	if !source.IDsOnly {
-		feeds = l.Objects(source)
+	if i := slices.IndexFunc(p.Tables, func(t Table) bool { return t.Definition.ID == id }); i >= 0 {
+		return p.Tables[i]
 	}
-	if p.Incremental && !source.Archived {
-		feeds = append(feeds, p.idsFeed(source.Type))
-	}
-	return feeds
+	return Table{}
 }
+
+// Schemas lists the schemas that the run writes to.
+func (p *Plan) Schemas() []string { return config.Sync{Schema: p.Schema, Layouts: p.Layouts}.Schemas() }
 
 // Fingerprint changes with whatever decides what a sync reads and where it goes.
 func Fingerprint(sync config.Sync, to config.Destination) string {
@@ -145,7 +135,7 @@ func Fingerprint(sync config.Sync, to config.Destination) string {
 	} else if to.DuckDB != nil {
 		place = to.DuckDB.Path
 	}
-	selection := fmt.Sprintf("%q %q %q %q %q %q %q %q %q %t %t %t %d %d", to.Name, place, sync.Schema, sync.Objects, sync.Associations, sync.Events,
+	selection := fmt.Sprintf("%v %q %q %q %q %q %q %q %q %q %t %t %t %d %d", sync.Layouts, to.Name, place, sync.Schema, sync.Objects, sync.Associations, sync.Events,
 		sync.Lookups, sync.Exclude, sync.Properties, sync.History, sync.Archived, sync.Incremental, sync.EventsSince.Time.Unix(), sync.EventsSince.Ago)
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(selection)))
 }

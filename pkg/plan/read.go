@@ -2,8 +2,10 @@ package plan
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hubweave/hubweave/pkg/extract"
 	"github.com/hubweave/hubweave/pkg/layout"
@@ -15,7 +17,16 @@ import (
 
 // Read joins a source to the tables that it feeds, and runs one job of reading it.
 func (p *Plan) Read(ctx context.Context, source Source, job *extract.Job, run spool.Folder) error {
-	l := p.layout(func(id table.ID) []table.Column { return p.definition(id, job.Out.Last).Columns })
+	at := job.Out.Last
+	if source.Vanished {
+		records, err := spool.Latest(run.In(source.Follows))
+		if err != nil {
+			return err
+		}
+		at = records.Last
+	}
+	columns := func(id table.ID) []table.Column { return p.definition(id, at).Columns }
+	l := p.layout(columns)
 	switch {
 	case source.Events != nil:
 		return source.Events.Read(ctx, job, layout.Sink(job.Out, l.Events(*source.Events)))
@@ -33,13 +44,16 @@ func (p *Plan) Read(ctx context.Context, source Source, job *extract.Job, run sp
 		}
 		return pair.Read(ctx, job, run.In(source.Follows), layout.Sink(job.Out, l.Links(pair)))
 	}
-	emit := layout.Sink(job.Out, p.recordFeeds(l, *source.Objects))
-	if source.Objects.Since == 0 {
+	emit := layout.Sink(job.Out, p.recordFeeds(source, columns))
+	if source.Objects.Since == 0 && !source.Vanished {
 		return source.Objects.Read(ctx, job, emit)
 	}
 	known, err := spool.Get[extract.Known](run.In(source.Key), knownFile)
 	if err != nil {
 		return err
+	}
+	if source.Vanished {
+		return source.Objects.ReadVanished(ctx, job, run.In(source.Follows), known.Live, emit)
 	}
 	return source.Objects.ReadChanges(ctx, job, known, emit)
 }
@@ -94,4 +108,27 @@ func (p *Plan) Tally(run spool.Folder, r *report.Run) {
 			}
 		}
 	}
+	for _, t := range p.Tables {
+		if final, err := p.Target(t.Definition.ID, run); err == nil && t.Widens && p.Source(t.Sources[0]).Objects != nil {
+			r.LeftOut = append(r.LeftOut, withoutColumn(final.Table, p.Source(t.Sources[0]))...)
+		}
+	}
+}
+
+// withoutColumn names the properties that a table had no room for.
+func withoutColumn(t table.Table, source Source) (leftOut []report.LeftOut) {
+	names := slices.Clone(source.Objects.Properties)
+	for _, c := range t.Columns {
+		if property, ok := layout.PropertyOf(c); ok {
+			names = slices.DeleteFunc(names, func(name string) bool { return name == property })
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	reason := "they have no values, and the table cannot have a column for every property"
+	if len(t.Columns) == table.MaxColumns {
+		reason = "the table has 1,024 columns; choose among them with `properties`"
+	}
+	return []report.LeftOut{{Source: fmt.Sprintf("%d properties in %s (%s)", len(names), t.ID, strings.Join(names, ", ")), Reason: reason}}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hubweave/hubweave/pkg/config"
 	"github.com/hubweave/hubweave/pkg/extract"
+	"github.com/hubweave/hubweave/pkg/hubspot"
 	"github.com/hubweave/hubweave/pkg/table"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 )
@@ -36,21 +37,45 @@ func TestReferencePageIsCurrent(t *testing.T) {
 	require.Equal(t, want, string(page), "run `make docs`")
 }
 
-// reference lays out a sync with one source of each kind.
+// reference lays out a sync with a source of each kind, and every source that has a table of its own.
 func reference(t *testing.T) string {
-	p := &planner{plan: &Plan{Incremental: true}, Request: Request{Sync: config.Sync{Objects: []string{"contacts"}, Lookups: []string{config.All}, History: true}}}
-	contacts, _ := p.catalog.find("contacts")
-	companies, _ := p.catalog.find("companies")
-	p.add(p.objectsSource(contacts))
+	layouts := config.Layouts{DataOut: true, Typed: true, Fivetran: "hubspot_fivetran_<sync>", Marts: "hubspot_mart_<sync>"}
+	p := &planner{plan: &Plan{Incremental: true, Schema: "hubspot_data_out_<sync>", Layouts: layouts},
+		Request: Request{Sync: config.Sync{Objects: []string{"contacts"}, Lookups: []string{config.All}, History: true}}}
+	named := func(name string) hubspot.ObjectType {
+		found, _ := p.catalog.find(name)
+		return found
+	}
+	for _, name := range strings.Fields("contacts companies deals tickets calls emails meetings notes tasks communications") {
+		p.add(p.objectsSource(named(name)))
+	}
+	p.plan.Sources[0].Objects.Properties = []string{"email"}
 	p.selectArchived()
-	p.addPair(Source{Pair: &extract.Pair{From: contacts, To: companies}}, "")
+	for _, pair := range strings.Fields("contacts:companies deals:companies deals:contacts calls:deals calls:companies calls:contacts " +
+		"tickets:companies tickets:contacts tickets:deals tickets:calls") {
+		from, to, _ := strings.Cut(pair, ":")
+		p.addPair(Source{Pair: &extract.Pair{From: named(from), To: named(to)}}, "")
+	}
 	p.add(Source{Key: "events", Events: &extract.Events{Type: "e_visited_page", Properties: []string{"hs_url"}}})
 	require.NoError(t, p.selectLookups())
 	p.layOutTables()
+	// One table stands for those that each pair or type has.
+	p.plan.Tables = slices.DeleteFunc(p.plan.Tables, func(t Table) bool {
+		name := t.Definition.Name
+		return (strings.HasPrefix(name, "ASSOCIATIONS_") || strings.HasPrefix(name, "OBJECTS_")) && !strings.Contains(name, "S_CONTACTS")
+	})
 
 	var page strings.Builder
+	schema := ""
 	for _, each := range p.plan.Tables {
+		if each.Definition.Schema != schema {
+			schema = each.Definition.Schema
+			fmt.Fprintf(&page, "\n## In `%s`\n", schema)
+		}
 		var paths []string
+		for _, input := range each.Inputs {
+			paths = append(paths, input.Name)
+		}
 		for _, key := range each.Sources {
 			if path := pathOf(p.plan.Source(key)); path != "" && !slices.Contains(paths, path) {
 				paths = append(paths, path)
@@ -58,6 +83,7 @@ func reference(t *testing.T) string {
 		}
 		describeTable(&page, each.Definition, ", from `"+strings.Join(paths, "` and `")+"`")
 	}
+	page.WriteString("\n## In each schema\n")
 	describeTable(&page, warehouse.SyncLog(""), "")
 	return page.String()
 }

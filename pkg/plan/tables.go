@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -12,7 +13,7 @@ import (
 
 // layOutTables finds the tables that the sources feed.
 func (p *planner) layOutTables() {
-	l := p.plan.layout(func(id table.ID) []table.Column { return p.past[id].Columns })
+	l := p.plan.layout(p.past.columns)
 	for _, source := range p.plan.Sources {
 		switch {
 		case source.Pair != nil:
@@ -23,9 +24,11 @@ func (p *planner) layOutTables() {
 		case source.Lookup != nil:
 			feed(p, source, l.Items(*source.Lookup))
 		default:
-			feed(p, source, p.plan.recordFeeds(l, *source.Objects))
+			feed(p, source, p.plan.recordFeeds(source, p.past.columns))
 		}
 	}
+	p.noteIdleSources()
+	p.layOutModels()
 	slices.SortFunc(p.plan.Tables, func(a, b Table) int { return a.Definition.Compare(b.Definition.ID) })
 
 	for _, id := range p.past.tables() {
@@ -37,6 +40,15 @@ func (p *planner) layOutTables() {
 			}
 		} else if p.past[id].Exists {
 			p.plan.Stale = append(p.plan.Stale, report.Table{Schema: id.Schema, Name: id.Name, Status: report.Stale, FreshAsOf: p.past[id].ReadStarted})
+		}
+	}
+}
+
+// noteIdleSources names the sources that the sync's layouts have no table for. A run does not read them.
+func (p *planner) noteIdleSources() {
+	for _, source := range p.plan.Sources {
+		if len(p.tablesOf(source)) == 0 && (source.Objects == nil || !source.Objects.IDsOnly) {
+			p.noteLeftOut(source.Label, errors.New("the fivetran layout has no table for it; add data_out to `layouts`"))
 		}
 	}
 }

@@ -1,10 +1,12 @@
 package table
 
 import (
+	"encoding/binary"
 	"fmt"
 	"io"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/file"
@@ -16,6 +18,14 @@ const (
 	groupValues = 1 << 19
 	groupBytes  = 8 << 20
 )
+
+// The precision and scale of a Decimal.
+const (
+	Digits = 38
+	Places = 10
+)
+
+const decimalBytes, secondsPerDay = 16, 24 * 60 * 60
 
 // Writer writes a table's rows as one Snappy Parquet file. Give each row's
 // values in column order, then call EndRow. The first error sticks, and Err
@@ -48,17 +58,21 @@ func NewWriter(t Table, out io.Writer) *Writer {
 
 func parquetField(c Column) schema.Node {
 	var logical schema.LogicalType = schema.NoLogicalType{}
-	physical := parquet.Types.Int64
+	physical, length := parquet.Types.Int64, -1
 	switch c.Type {
 	case BigInt:
 	case Bool:
 		physical = parquet.Types.Boolean
+	case Decimal:
+		logical, physical, length = schema.NewDecimalLogicalType(Digits, Places), parquet.Types.FixedLenByteArray, decimalBytes
+	case Date:
+		logical, physical = schema.DateLogicalType{}, parquet.Types.Int32
 	case Timestamp:
 		logical = schema.NewTimestampLogicalType(false, schema.TimeUnitMicros)
 	case Text:
 		logical, physical = schema.StringLogicalType{}, parquet.Types.ByteArray
 	}
-	return schema.MustPrimitive(schema.NewPrimitiveNodeLogical(c.Name, parquet.Repetitions.Optional, logical, physical, -1, -1))
+	return schema.MustPrimitive(schema.NewPrimitiveNodeLogical(c.Name, parquet.Repetitions.Optional, logical, physical, length, -1))
 }
 
 func (w *Writer) column(filled int16) *columnBuffer {
@@ -103,6 +117,18 @@ func (w *Writer) Time(v time.Time) *Writer {
 		return w.Null()
 	}
 	return w.Int(v.UnixMicro())
+}
+
+// Date adds the day in UTC of v to a Date column.
+func (w *Writer) Date(v time.Time) *Writer {
+	return w.Int(v.Truncate(secondsPerDay*time.Second).Unix() / secondsPerDay)
+}
+
+// Decimal adds a value to a Decimal column, given in units of its last place.
+func (w *Writer) Decimal(v decimal128.Num) *Writer {
+	c := w.column(1)
+	c.text = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(c.text, uint64(v.HighBits())), v.LowBits())
+	return w
 }
 
 // Text adds valid UTF-8 to a Text column.
@@ -230,6 +256,18 @@ func (c *columnBuffer) writeTo(chunk file.ColumnChunkWriter) (err error) {
 	switch chunk := chunk.(type) {
 	case *file.Int64ColumnChunkWriter:
 		_, err = chunk.WriteBatch(c.ints, c.levels, nil)
+	case *file.Int32ColumnChunkWriter:
+		days := make([]int32, len(c.ints))
+		for i, day := range c.ints {
+			days[i] = int32(day)
+		}
+		_, err = chunk.WriteBatch(days, c.levels, nil)
+	case *file.FixedLenByteArrayColumnChunkWriter:
+		values := make([]parquet.FixedLenByteArray, len(c.text)/decimalBytes)
+		for i := range values {
+			values[i] = c.text[i*decimalBytes:][:decimalBytes]
+		}
+		_, err = chunk.WriteBatch(values, c.levels, nil)
 	case *file.BooleanColumnChunkWriter:
 		_, err = chunk.WriteBatch(c.bools, c.levels, nil)
 	case *file.ByteArrayColumnChunkWriter:

@@ -1,10 +1,14 @@
 package table
 
 import (
+	"database/sql/driver"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/big"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
@@ -43,8 +47,14 @@ func ReadInts(part Part) (values []int64, err error) {
 	return values[:filled], nil
 }
 
+// Number is a Decimal as text.
+type Number string
+
+// Value implements driver.Valuer.
+func (n Number) Value() (driver.Value, error) { return string(n), nil }
+
 // ReadRows calls visit on each row of a local part, holding one row group at a
-// time. A value is nil, an int64, a bool, a time.Time in UTC or a string. The
+// time. A value is nil, an int64, a bool, a time.Time in UTC, a Number or a string. The
 // slice is used again for the next row.
 func ReadRows(part Part, visit func(row []any) error) (err error) {
 	reader, err := file.OpenParquetFile(part.Path, false)
@@ -87,6 +97,13 @@ func readColumn(group *file.RowGroupReader, i int) ([]any, error) {
 		return readValues(rows, column.ReadBatch, func(v bool) any { return v })
 	case *file.ByteArrayColumnChunkReader:
 		return readValues(rows, column.ReadBatch, func(v parquet.ByteArray) any { return string(v) })
+	case *file.Int32ColumnChunkReader:
+		return readValues(rows, column.ReadBatch, func(day int32) any { return time.Unix(int64(day)*secondsPerDay, 0).UTC() })
+	case *file.FixedLenByteArrayColumnChunkReader:
+		return readValues(rows, column.ReadBatch, func(v parquet.FixedLenByteArray) any {
+			units := decimal128.New(int64(binary.BigEndian.Uint64(v)), binary.BigEndian.Uint64(v[8:]))
+			return Number(new(big.Rat).SetFrac(units.BigInt(), big.NewInt(1e10)).FloatString(Places))
+		})
 	case *file.Int64ColumnChunkReader:
 		if _, ok := column.Descriptor().LogicalType().(schema.TimestampLogicalType); ok {
 			return readValues(rows, column.ReadBatch, func(v int64) any { return time.UnixMicro(v).UTC() })

@@ -23,6 +23,8 @@ type Type string
 const (
 	BigInt    Type = "bigint"
 	Bool      Type = "bool"
+	Decimal   Type = "decimal" // 38 digits, 10 of them after the point
+	Date      Type = "date"
 	Timestamp Type = "timestamp" // UTC, in microseconds
 	Text      Type = "text"      // UTF-8
 )
@@ -59,6 +61,21 @@ type Table struct {
 	// Key names the columns that identify a row, or the group of rows that
 	// changes as one. It is not declared to the database.
 	Key []string `json:"key,omitzero"`
+	// Keep is set for a table that keeps the rows of keys that are not staged.
+	Keep *Keep `json:"keep,omitzero"`
+}
+
+// Keep says how a table accumulates. A staged row whose last column is NULL
+// removes every row that has its value in the key's first column.
+type Keep struct {
+	// Flag names a column that becomes true in the rows that are not staged.
+	Flag string `json:"flag,omitzero"`
+	// Fixed says that a row never changes, so a key that is there need not be written again.
+	Fixed bool `json:"fixed,omitzero"`
+	// Until and Current are set where each row lasts from the time in the key's
+	// last column until the next row's. They name the columns that say so.
+	Until   string `json:"until,omitzero"`
+	Current string `json:"current,omitzero"`
 }
 
 // ColumnNames lists the columns' names in order.

@@ -49,7 +49,7 @@ func (w *Warehouse) Publish(ctx context.Context, run Run, staging Staging, targe
 			if !st.hasLog {
 				return stagingLost("%s was dropped during the run", logID(schema))
 			}
-			chosen, err := w.choose(ctx, s, st, staging)
+			chosen, err := w.choose(ctx, s, st, staging, p)
 			if err != nil {
 				return err
 			}
@@ -79,16 +79,19 @@ type method interface {
 }
 
 // choose goes by the table as it is now, which may have gained a protection since it was staged.
-func (w *Warehouse) choose(ctx context.Context, s session, st standing, staging Staging) (method, error) {
+func (w *Warehouse) choose(ctx context.Context, s session, st standing, staging Staging, p Publication) (method, error) {
 	protection, err := w.protection(ctx, s, st)
 	if err != nil {
 		return nil, err
 	}
-	if protection == nil && !st.target.KeepObject && st.target.Merge == nil && !private(staging.Table, st.target.Table.Schema) {
+	t := st.target.Table
+	namesKeys := p.Filled[t.Columns[len(t.Columns)-1].Name] < p.Rows
+	merges := st.target.Merge != nil || t.Keep != nil && (st.live.Valid || namesKeys)
+	if protection == nil && !st.target.KeepObject && !merges && !private(staging.Table, st.target.Table.Schema) {
 		return swap{engine: w.engine, standing: st, staging: staging.Table}, nil
 	}
 	m, err := w.planRefill(ctx, s, st, staging.Table, protection)
-	if st.target.Merge != nil {
+	if merges {
 		return merge{m}, err
 	}
 	return m, err
@@ -153,7 +156,7 @@ func (s session) commit(ctx context.Context, st standing, how method, staging St
 	if how.consumesStaging() {
 		published.staging = staging.Table
 	}
-	if st.target.Merge != nil {
+	if _, merged := how.(merge); merged {
 		rows, err := selectRow[int64](ctx, tx, []string{s.Count("*")}, " FROM "+Qualified(s, id))
 		if err != nil {
 			return err

@@ -97,10 +97,13 @@ func (m refill) copy(ctx context.Context, s session, tx *sql.Tx, where string) e
 	if err == nil {
 		return nil
 	}
-	var fault *Fault
-	if errors.As(m.engine.Explain(err), &fault) {
+	return withoutValues(m.engine, err, fmt.Sprintf("if a column of %s has another type than hubweave gives it, drop that column", t.ID))
+}
+
+// withoutValues explains the failure of a statement that converts values, and so may quote one.
+func withoutValues(engine Engine, err error, advice string) error {
+	if fault, ok := errors.AsType[*Fault](engine.Explain(err)); ok {
 		return fault
 	}
-	// A failed conversion quotes the value.
-	return &Fault{Message: fmt.Sprintf("%s; if a column of %s has another type than hubweave gives it, drop that column", BeforeQuotes(err.Error()), t.ID)}
+	return &Fault{Message: BeforeQuotes(err.Error()) + "; " + advice}
 }

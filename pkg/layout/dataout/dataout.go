@@ -1,5 +1,5 @@
 // Package dataout lays tables out as HubSpot's Data Out for Fabric does.
-// Values are HubSpot's text, unchanged.
+// Values are HubSpot's text, unchanged, except in the typed tables beside them.
 package dataout
 
 import (
@@ -11,6 +11,8 @@ import (
 // Layout is the data_out layout of one run.
 type Layout struct {
 	Schema string
+	// Typed adds the typed tables. With TypedOnly they take the place of the two that hold current values as text.
+	Typed, TypedOnly bool
 	// Ingested is the value of INGESTEDAT.
 	Ingested time.Time
 	// Earlier returns the columns that a table has had, so that each keeps its meaning.

@@ -167,7 +167,7 @@ func TestEventTablesDropTheirPrefix(t *testing.T) {
 func columns(t *table.Table) map[string]string {
 	names := map[string]string{}
 	for _, c := range t.Columns {
-		if property, ok := strings.CutPrefix(c.Source, propertySource); ok {
+		if property, ok := strings.CutPrefix(c.Source, "properties."); ok {
 			names[property] = c.Name
 		}
 	}

@@ -17,23 +17,31 @@ var (
 	objectID     = bigint("OBJECTID", "`id`")
 )
 
-// Objects returns the feeds of the tables that all object types share.
-func (l Layout) Objects(source extract.Objects) []layout.Feed[*hubspot.Record] {
-	feeds := []layout.Feed[*hubspot.Record]{l.records(source)}
+// Objects returns the feeds of the tables that all object types share, and of the type's own.
+func (l Layout) Objects(source extract.Objects) (feeds []layout.Feed[*hubspot.Record]) {
 	if source.Archived {
-		return feeds
+		return append(feeds, l.records(source))
 	}
-	feeds = append(feeds, l.values(source.Type.ID))
+	if !l.TypedOnly {
+		feeds = append(feeds, l.records(source), l.values(source.Type.ID))
+	}
 	if source.History {
 		feeds = append(feeds, l.history(source.Type.ID))
 	}
-	if source.Since != 0 {
-		for i, feed := range feeds {
-			// A record can lose all of its rows, so its key is staged by itself.
-			feeds[i].Write = func(w *table.Writer, r *hubspot.Record) {
-				if w.Text(source.Type.ID).Int(r.ID).EndKey(); !r.Gone {
-					feed.Write(w, r)
-				}
+	if l.Typed {
+		feeds = append(append(feeds, l.typed(source)...), l.unparsed(source))
+	}
+	if source.Since == 0 {
+		return feeds
+	}
+	for i, feed := range feeds {
+		// A record can lose all of its rows, so its key is staged by itself.
+		feeds[i].Write = func(w *table.Writer, r *hubspot.Record) {
+			if feed.Shared {
+				w.Text(source.Type.ID)
+			}
+			if w.Int(r.ID).EndKey(); !r.Gone {
+				feed.Write(w, r)
 			}
 		}
 	}

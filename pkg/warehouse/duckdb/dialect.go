@@ -22,7 +22,8 @@ func (dialect) Parameter(n int) string { return "$" + strconv.Itoa(n) }
 func (dialect) Count(expression string) string { return "COUNT(" + expression + ")" }
 
 func (dialect) ColumnType(c table.Column) string {
-	return map[table.Type]string{table.BigInt: "BIGINT", table.Bool: "BOOLEAN", table.Timestamp: "TIMESTAMP", table.Text: "VARCHAR"}[c.Type]
+	return map[table.Type]string{table.BigInt: "BIGINT", table.Bool: "BOOLEAN", table.Decimal: "DECIMAL(38,10)", table.Date: "DATE",
+		table.Timestamp: "TIMESTAMP", table.Text: "VARCHAR"}[c.Type]
 }
 
 // Identity is the comment that CreateTable leaves, because DuckDB numbers its

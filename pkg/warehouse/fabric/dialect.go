@@ -33,7 +33,8 @@ func (dialect) ColumnType(c table.Column) string {
 	if c.Type == table.Text && c.Size > 0 && c.Size <= maxSizedText {
 		return fmt.Sprintf("varchar(%d)", c.Size)
 	}
-	return map[table.Type]string{table.BigInt: "bigint", table.Bool: "bit", table.Timestamp: "datetime2(6)", table.Text: "varchar(max)"}[c.Type]
+	return map[table.Type]string{table.BigInt: "bigint", table.Bool: "bit", table.Decimal: "decimal(38,10)", table.Date: "date",
+		table.Timestamp: "datetime2(6)", table.Text: "varchar(max)"}[c.Type]
 }
 
 // Identity asks for one object, where a scan of sys.tables would wait for

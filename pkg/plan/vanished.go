@@ -1,0 +1,67 @@
+package plan
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"time"
+
+	"github.com/hubweave/hubweave/pkg/extract"
+	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/layout"
+	"github.com/hubweave/hubweave/pkg/layout/fivetran"
+	"github.com/hubweave/hubweave/pkg/table"
+)
+
+// followVanished adds, for each table of the fivetran layout that holds records, the source that settles those which have gone.
+func (p *planner) followVanished(ctx context.Context) error {
+	for _, live := range p.plan.Sources {
+		if live.Objects == nil || live.Objects.IDsOnly || live.Error != "" {
+			continue
+		}
+		feeds := p.plan.fivetran(p.past.columns).Vanished(*live.Objects)
+		if len(feeds) == 0 || !p.past[feeds[0].Table.ID].Exists {
+			continue
+		}
+		expected, err := p.expected(ctx, feeds, live.Objects.Since == 0)
+		if err != nil {
+			return err
+		}
+		source := Source{Key: "vanished_" + live.Objects.Type.ID, Label: "vanished " + live.Label, Objects: live.Objects, Follows: live.Key, Vanished: true}
+		p.plan.Sources, p.plan.known[source.Key] = append(p.plan.Sources, source), &extract.Known{Live: expected}
+		for _, feed := range feeds {
+			t := p.table(feed.Table.ID)
+			t.Sources = append(t.Sources, source.Key)
+		}
+	}
+	return nil
+}
+
+// expected returns the ids to ask after if they are not seen: the live ones,
+// those whose end has not reached every table, and in a full read the archived
+// ones, which may have been deleted since. Rows that Fivetran flagged stay as they are.
+func (p *planner) expected(ctx context.Context, feeds []layout.Feed[*hubspot.Record], full bool) (ids []int64, err error) {
+	records, cursor := *feeds[0].Table, p.plan.Started
+	for _, feed := range feeds {
+		if read := p.past[feed.Table.ID].ReadStarted; !read.IsZero() && read.Before(cursor) {
+			cursor = read
+		}
+	}
+	var (
+		id               int64
+		deleted          sql.NullBool
+		synced, archived sql.Null[time.Time]
+	)
+	columns, into := []string{records.Key[0], fivetran.Deleted}, []any{&id, &deleted}
+	if slices.ContainsFunc(p.past.columns(records.ID), func(c table.Column) bool { return c.Name == fivetran.ArchivedAt }) { // not just adopted
+		columns, into = append(columns, fivetran.Synced, fivetran.ArchivedAt), append(into, &synced, &archived)
+	}
+	err = p.Warehouse.Scan(ctx, records, "", columns, func(rows *sql.Rows) error {
+		err := rows.Scan(into...)
+		if !deleted.Bool || synced.V.After(cursor) || full && archived.Valid {
+			ids = append(ids, id)
+		}
+		return err
+	})
+	return ids, err
+}
