@@ -70,6 +70,12 @@ type Dialect interface {
 	ColumnType(table.Column) string
 	// Count is a 64-bit COUNT of the expression.
 	Count(expression string) string
+	// Joined aggregates the values that are not NULL into a text, sorted by order, with commas between.
+	Joined(value, order string) string
+	// MD5 is the hash of a text's UTF-8 bytes, in lower-case hexadecimal.
+	MD5(text string) string
+	// TimeText writes a timestamp as 2006-01-02 15:04:05.000000.
+	TimeText(timestamp string) string
 	// Identity is a text expression that is NULL if no table or view has the
 	// name. It changes when the table is dropped and created anew.
 	Identity(table.ID) string
@@ -84,6 +90,8 @@ type Dialect interface {
 	// Truncate removes every row, hidden or not, in a way that no other
 	// transaction can do at the same time. The table keeps its identity.
 	Truncate(id table.ID, identity string) string
+	// Alter readies a table for adoption.
+	Alter(table.ID) Alterations
 }
 
 // Qualified writes a table's two-part name.

@@ -21,6 +21,16 @@ func (dialect) Parameter(n int) string { return "$" + strconv.Itoa(n) }
 
 func (dialect) Count(expression string) string { return "COUNT(" + expression + ")" }
 
+func (dialect) Joined(value, order string) string {
+	return fmt.Sprintf("string_agg(CAST(%s AS VARCHAR), ',' ORDER BY %s)", value, order)
+}
+
+func (dialect) MD5(text string) string { return "md5(" + text + ")" }
+
+func (dialect) TimeText(timestamp string) string {
+	return "strftime(" + timestamp + ", '%Y-%m-%d %H:%M:%S.%f')"
+}
+
 func (dialect) ColumnType(c table.Column) string {
 	return map[table.Type]string{table.BigInt: "BIGINT", table.Bool: "BOOLEAN", table.Decimal: "DECIMAL(38,10)", table.Date: "DATE",
 		table.Timestamp: "TIMESTAMP", table.Text: "VARCHAR"}[c.Type]

@@ -29,6 +29,21 @@ func (dialect) Parameter(n int) string { return "@p" + strconv.Itoa(n) }
 
 func (dialect) Count(expression string) string { return "COUNT_BIG(" + expression + ")" }
 
+// Joined casts to varchar(max), without which the result may not pass 8,000 bytes.
+func (dialect) Joined(value, order string) string {
+	return fmt.Sprintf("STRING_AGG(CAST(%s AS varchar(max)), ',') WITHIN GROUP (ORDER BY %s)", value, order)
+}
+
+// MD5 counts on varchar being UTF-8, as it is in both of a warehouse's collations.
+func (dialect) MD5(text string) string {
+	return "LOWER(CONVERT(varchar(32), HASHBYTES('MD5', " + text + "), 2))"
+}
+
+// TimeText casts first, since CONVERT writes as many decimals as the type has.
+func (dialect) TimeText(timestamp string) string {
+	return "CONVERT(varchar(26), CAST(" + timestamp + " AS datetime2(6)), 121)"
+}
+
 func (dialect) ColumnType(c table.Column) string {
 	if c.Type == table.Text && c.Size > 0 && c.Size <= maxSizedText {
 		return fmt.Sprintf("varchar(%d)", c.Size)
