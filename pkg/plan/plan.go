@@ -101,9 +101,10 @@ func (p *Plan) Save(run spool.Folder) error {
 // Load reads the plan in a run's folder.
 func Load(run spool.Folder) (*Plan, error) { return spool.Get[*Plan](run, fileName) }
 
-// Published reports whether the sync has published any table before.
+// Published reports whether the sync has published any table before. One that was only adopted has no time of reading.
 func (p *Plan) Published() bool {
-	return len(p.Stale) > 0 || slices.ContainsFunc(p.Tables, func(t Table) bool { return t.Baseline > 0 })
+	return slices.ContainsFunc(p.Stale, func(t report.Table) bool { return !t.FreshAsOf.IsZero() }) ||
+		slices.ContainsFunc(p.Tables, func(t Table) bool { return !t.FreshAsOf.IsZero() })
 }
 
 // Exclusive tells a source that only one recurring sync may export from one that only serves or explains others.

@@ -10,7 +10,6 @@ import (
 	"github.com/hubweave/hubweave/pkg/hubspot"
 	"github.com/hubweave/hubweave/pkg/layout"
 	"github.com/hubweave/hubweave/pkg/layout/fivetran"
-	"github.com/hubweave/hubweave/pkg/table"
 )
 
 // followVanished adds, for each table of the fivetran layout that holds records, the source that settles those which have gone.
@@ -47,18 +46,27 @@ func (p *planner) expected(ctx context.Context, feeds []layout.Feed[*hubspot.Rec
 			cursor = read
 		}
 	}
-	var (
-		id               int64
-		deleted          sql.NullBool
-		synced, archived sql.Null[time.Time]
-	)
-	columns, into := []string{records.Key[0], fivetran.Deleted}, []any{&id, &deleted}
-	if slices.ContainsFunc(p.past.columns(records.ID), func(c table.Column) bool { return c.Name == fivetran.ArchivedAt }) { // not just adopted
-		columns, into = append(columns, fivetran.Synced, fivetran.ArchivedAt), append(into, &synced, &archived)
+	have, err := p.Warehouse.ColumnNames(ctx, records.ID)
+	if err != nil {
+		return nil, err
 	}
+	var (
+		id                 int64
+		deleted, isDeleted sql.NullBool
+		synced, archived   sql.Null[time.Time]
+	)
+	columns, into := []string{records.Key[0]}, []any{&id}
+	// An adopted table may lack any of these, and Fivetran may have set just one of the flags.
+	optional := map[string]any{fivetran.Deleted: &deleted, "is_deleted": &isDeleted, fivetran.Synced: &synced, fivetran.ArchivedAt: &archived}
+	for _, name := range records.ColumnNames() {
+		if field, ok := optional[name]; ok && slices.Contains(have, name) {
+			columns, into = append(columns, name), append(into, field)
+		}
+	}
+	written := slices.Contains(have, fivetran.ArchivedAt) // by a run, and not just adopted
 	err = p.Warehouse.Scan(ctx, records, "", columns, func(rows *sql.Rows) error {
 		err := rows.Scan(into...)
-		if !deleted.Bool || synced.V.After(cursor) || full && archived.Valid {
+		if !deleted.Bool && !isDeleted.Bool || written && synced.V.After(cursor) || full && archived.Valid {
 			ids = append(ids, id)
 		}
 		return err

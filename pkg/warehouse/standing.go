@@ -60,6 +60,11 @@ func (s session) withHistory(ctx context.Context, st standing) (standing, error)
 	return st, err
 }
 
+// logged reports whether the live table is the one that was last published, by anyone.
+func (st standing) logged() bool {
+	return st.live.Valid && st.latest.version > 0 && st.latest.identity == st.live.String
+}
+
 // check refuses a table that the run may not replace.
 func (st standing) check() error {
 	const fix = "rename or drop it, or give the sync another `schema`"
@@ -71,11 +76,11 @@ func (st standing) check() error {
 	case !st.live.Valid:
 		return nil
 	case st.latest.version == 0:
-		return refuse(ErrNotOurs, "%s exists and %s has no record of it, so it is left alone; %s", id, logName, fix)
+		return refuse(ErrNotOurs, "%s exists and %s has no record of it, so it is left alone; %s, or take it over with `hubweave adopt %s`", id, logName, fix, st.run.Sync)
 	case !st.latest.sameWriter(st.run):
 		return refuse(ErrNotOurs, "%s belongs to the sync %q of HubSpot account %d, so it is left alone; %s", id, st.latest.run.Sync, st.latest.run.Account, fix)
-	case st.latest.identity != st.live.String:
-		return refuse(ErrNotOurs, "%s is no longer the table that hubweave published, so it is left alone; %s", id, fix)
+	case !st.logged():
+		return refuse(ErrNotOurs, "%s is no longer the table that hubweave published, so it is left alone; %s, or take it over with `hubweave adopt %s`", id, fix, st.run.Sync)
 	}
 	return nil
 }
