@@ -31,7 +31,7 @@ Exit codes: 0 done; 1 failed; 2 bad usage or configuration;
 
 func commands() []*cli.Command {
 	return slices.Concat(
-		[]*cli.Command{demoCommand(), sandboxCommand(), initCommand(), discoverCommand(), loginCommand(), checkCommand(), runCommand(), verifyCommand(), adoptCommand(), serveCommand(), applyCommand(), statusCommand(), historyCommand()},
+		[]*cli.Command{demoCommand(), sandboxCommand(), initCommand(), discoverCommand(), loginCommand(), checkCommand(), runCommand(), verifyCommand(), diffCommand(), adoptCommand(), serveCommand(), applyCommand(), statusCommand(), historyCommand()},
 		signalCommands(),
 		[]*cli.Command{queryCommand()})
 }
