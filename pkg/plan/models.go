@@ -44,20 +44,28 @@ func (p *Plan) Build(ctx context.Context, id table.ID, to *warehouse.Warehouse, 
 	if err != nil {
 		return 0, err
 	}
-	raw := map[string]table.Table{}
-	for _, input := range p.Table(id).Inputs {
-		final, err := p.Target(input, run)
-		if err != nil {
-			return 0, err
-		}
-		raw[input.Name] = final.Table
+	model, raw, err := p.model(id, run)
+	if err != nil {
+		return 0, err
 	}
-	models := mart.Models()
-	model := models[slices.IndexFunc(models, func(m mart.Model) bool { return m.Name == id.Name })]
 	target.Table = model.Table(id.Schema, raw)
 	memo, err := p.Memo(target.Table, run)
 	if err != nil {
 		return 0, err
 	}
 	return to.Build(ctx, p.Run, target, model.SQL(to.Dialect(), raw), p.Started, memo)
+}
+
+// model returns a table's model, and its inputs as they are published.
+func (p *Plan) model(id table.ID, run spool.Folder) (mart.Model, map[string]table.Table, error) {
+	raw := map[string]table.Table{}
+	for _, input := range p.Table(id).Inputs {
+		final, err := p.Target(input, run)
+		if err != nil {
+			return mart.Model{}, nil, err
+		}
+		raw[input.Name] = final.Table
+	}
+	models := mart.Models()
+	return models[slices.IndexFunc(models, func(m mart.Model) bool { return m.Name == id.Name })], raw, nil
 }

@@ -112,8 +112,18 @@ func (p *Plan) Tally(run spool.Folder, r *report.Run) {
 		if final, err := p.Target(t.Definition.ID, run); err == nil && t.Widens && p.Source(t.Sources[0]).Objects != nil {
 			r.LeftOut = append(r.LeftOut, withoutColumn(final.Table, p.Source(t.Sources[0]))...)
 		}
+		if t.Inputs == nil {
+			continue
+		}
+		if model, raw, err := p.model(t.Definition.ID, run); err == nil {
+			for _, column := range model.LeftOut(raw) {
+				r.LeftOut = append(r.LeftOut, report.LeftOut{Source: column + " in " + model.Name, Reason: tableIsFull})
+			}
+		}
 	}
 }
+
+const tableIsFull = "the table has 1,024 columns; choose among them with `properties`"
 
 // withoutColumn names the properties that a table had no room for.
 func withoutColumn(t table.Table, source Source) (leftOut []report.LeftOut) {
@@ -128,7 +138,7 @@ func withoutColumn(t table.Table, source Source) (leftOut []report.LeftOut) {
 	}
 	reason := "they have no values, and the table cannot have a column for every property"
 	if len(t.Columns) == table.MaxColumns {
-		reason = "the table has 1,024 columns; choose among them with `properties`"
+		reason = tableIsFull
 	}
 	return []report.LeftOut{{Source: fmt.Sprintf("%d properties in %s (%s)", len(names), t.ID, strings.Join(names, ", ")), Reason: reason}}
 }

@@ -47,7 +47,7 @@ func (p *planner) layOutTables() {
 // noteIdleSources names the sources that the sync's layouts have no table for. A run does not read them.
 func (p *planner) noteIdleSources() {
 	for _, source := range p.plan.Sources {
-		if len(p.tablesOf(source)) == 0 && (source.Objects == nil || !source.Objects.IDsOnly) {
+		if len(p.tablesOf(source)) == 0 && (source.Objects == nil || !source.Objects.IDsOnly) && (source.Lookup == nil || !source.optional) {
 			p.noteLeftOut(source.Label, errors.New("the fivetran layout has no table for it; add data_out to `layouts`"))
 		}
 	}
