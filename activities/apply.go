@@ -59,30 +59,45 @@ func (a *Activities) Apply(ctx context.Context, in ApplyInput) (Change, error) {
 		if err != nil {
 			return Change{}, err
 		}
-		sync, err := a.Connections.Config().Sync(in.Sync)
+		job, err := a.Connections.Config().Job(in.Sync)
 		switch {
 		case err != nil:
 			return a.remove(ctx, in.Sync, standing)
 		case standing.Archived && !in.Restore:
 			return Change{Sync: in.Sync, Action: Skipped}, a.deleteSchedule(ctx, in.Sync)
+		case job.Manual:
+			return a.schedule(ctx, job, standing, Change{Sync: in.Sync, Schedule: "on request"}, false)
 		}
-
-		change := Change{Sync: in.Sync, Schedule: sync.Schedule.String()}
-		p, err := a.preview(ctx, sync)
-		switch {
-		case errors.As(err, new(*config.Error)):
+		change, published := Change{Sync: in.Sync, Schedule: job.Schedule.String()}, false
+		if job.Push {
+			_, _, err = a.Connections.PushRequest(job.Name)
+		} else {
+			change.Notices, published, err = a.lookAt(ctx, job.Name)
+		}
+		if errors.As(err, new(*config.Error)) {
 			return a.refuse(in.Sync, standing, err)
-		case err != nil:
+		} else if err != nil {
 			// An outage must not leave a sync without its schedule. Each run checks again.
 			change.Notices = []string{fmt.Sprintf("its sources could not be checked: %v", err)}
-		default:
-			change.Notices = p.Notices
 		}
-		if gap, _ := sync.Schedule.Gaps(); sync.Incremental && gap >= sync.FullEvery {
-			change.Notices = append(change.Notices, "every scheduled run will be a full one, as `full_every` passes between any two; run it more often, or raise `full_every`")
-		}
-		return a.schedule(ctx, sync, standing, change, p != nil && p.Published())
+		return a.schedule(ctx, job, standing, change, published)
 	})
+}
+
+// lookAt returns what there is to say about a sync, and whether it has published anything.
+func (a *Activities) lookAt(ctx context.Context, name string) (notices []string, published bool, err error) {
+	sync, err := a.Connections.Config().Sync(name)
+	if err != nil {
+		return nil, false, err
+	}
+	p, err := a.preview(ctx, sync)
+	if p != nil {
+		notices, published = p.Notices, p.Published()
+	}
+	if gap, _ := sync.Schedule.Gaps(); sync.Incremental && gap >= sync.FullEvery {
+		notices = append(notices, "every scheduled run will be a full one, as `full_every` passes between any two; run it more often, or raise `full_every`")
+	}
+	return notices, published, err
 }
 
 // preview plans a run that does not take place, and claims its sources.
@@ -111,7 +126,7 @@ func (a *Activities) remove(ctx context.Context, sync string, standing report.St
 	return Change{Sync: sync, Action: Removed, Was: standing.Schedule}, report.Standing{Paused: standing.Paused, Archived: standing.Archived}.Save(a.spool(), sync)
 }
 
-func (a *Activities) schedule(ctx context.Context, sync config.Sync, was report.Standing, change Change, published bool) (Change, error) {
+func (a *Activities) schedule(ctx context.Context, sync config.Job, was report.Standing, change Change, published bool) (Change, error) {
 	now, standing := time.Now(), was
 	switch {
 	case was.Archived:
@@ -130,19 +145,19 @@ func (a *Activities) schedule(ctx context.Context, sync config.Sync, was report.
 	var due bool
 	var err error
 	if s := sync.Schedule; s.Frequency == config.Once && !s.Start.After(now) {
-		if err = a.deleteSchedule(ctx, sync.Name); err == nil {
+		if err = a.deleteSchedule(ctx, sync.Name); err == nil && !sync.Manual {
 			due, err = a.onceIsDue(sync, standing, published)
 		}
 	} else {
 		due = change.Action == Created && s.Start.IsZero()
-		standing.Paused, err = a.putSchedule(ctx, sync.Name, scheduleSpec(s, standing.Applied, now), standing.Paused)
+		standing.Paused, err = a.putSchedule(ctx, sync, scheduleSpec(s, standing.Applied, now), standing.Paused)
 	}
-	if err == nil && !due {
+	if err == nil && !due && !sync.Manual {
 		due, err = a.lostRun(ctx, sync.Name)
 	}
 	change.Paused, change.Started = standing.Paused, due && !standing.Paused
 	if err == nil && change.Started {
-		_, err = StartRun(ctx, a.Temporal, a.Names, sync.Name)
+		err = a.startJob(ctx, sync.Name)
 	}
 	if err != nil {
 		return change, err
@@ -151,7 +166,7 @@ func (a *Activities) schedule(ctx context.Context, sync config.Sync, was report.
 }
 
 // onceIsDue reports whether a one-off sync whose time has come is yet to run.
-func (a *Activities) onceIsDue(sync config.Sync, standing report.Standing, published bool) (bool, error) {
+func (a *Activities) onceIsDue(sync config.Job, standing report.Standing, published bool) (bool, error) {
 	state, err := a.state(sync)
 	awaited := standing.Applied.Before(sync.Schedule.Start)
 	if state.LastRun == nil {
@@ -172,9 +187,10 @@ func (a *Activities) lostRun(ctx context.Context, sync string) (bool, error) {
 
 // putSchedule creates or updates a schedule, and reports whether it is paused.
 // One that exists keeps its own state, since the Web UI can pause it too.
-func (a *Activities) putSchedule(ctx context.Context, sync string, spec client.ScheduleSpec, paused bool) (bool, error) {
+func (a *Activities) putSchedule(ctx context.Context, job config.Job, spec client.ScheduleSpec, paused bool) (bool, error) {
+	sync := job.Name
 	action := &client.ScheduleWorkflowAction{
-		ID: a.Names.Due(sync), Workflow: dueWorkflow, Args: []any{SyncInput{a.Names, sync}},
+		ID: a.Names.Due(sync), Workflow: dueWorkflow, Args: []any{SyncInput{a.Names, sync, job.Push}},
 		TaskQueue: a.Names.DueQueue(), StaticSummary: "Start the scheduled run of " + sync,
 	}
 	err := a.scheduleOf(ctx, sync).Update(ctx, client.ScheduleUpdateOptions{DoUpdate: func(in client.ScheduleUpdateInput) (*client.ScheduleUpdate, error) {

@@ -49,7 +49,7 @@ func (a *Activities) Finish(ctx context.Context, outcome report.Run) (report.Run
 
 // announce leaves a webhook that does not answer to the control workflow's next look.
 func (a *Activities) announce(ctx context.Context, outcome report.Run) {
-	if sync, err := a.Connections.Config().Sync(outcome.Sync); err == nil {
+	if sync, err := a.Connections.Config().Job(outcome.Sync); err == nil {
 		if state, err := a.state(sync); err == nil {
 			_ = a.alert(ctx, state) // it has logged the error
 		}

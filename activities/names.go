@@ -37,6 +37,7 @@ func (n Names) DueQueue() string { return string(n) + "-due" }
 // The workflows that activities start, by their registered names, and their messages.
 const (
 	runWorkflow      = "Run"
+	pushWorkflow     = "Push"
 	dueWorkflow      = "Due"
 	registryWorkflow = "Registry"
 
@@ -49,4 +50,6 @@ type SyncInput struct {
 	// Name is the configuration's.
 	Name Names  `json:"name"`
 	Sync string `json:"sync"`
+	// Push says that the name is a push's.
+	Push bool `json:"push,omitempty"`
 }

@@ -43,8 +43,7 @@ func (a *Activities) Obey(ctx context.Context, in ObeyInput) error {
 		}
 		switch in.Signal {
 		case RunNowSignal:
-			_, err = StartRun(ctx, a.Temporal, a.Names, in.Sync)
-			return err
+			return a.startJob(ctx, in.Sync)
 		case PauseSignal:
 			err = a.scheduleOf(ctx, in.Sync).Pause(ctx, client.SchedulePauseOptions{Note: "Paused by the signal"})
 		case ResumeSignal:
@@ -79,11 +78,42 @@ func ArchivedError(sync string) error {
 	return &config.Error{Cause: "the sync " + sync + " is archived", Fix: "revive it with `hubweave apply --restore " + sync + "`"}
 }
 
+func (a *Activities) refuseArchived(name string) error {
+	standing, err := report.StandingOf(a.spool(), name)
+	if err == nil && standing.Archived {
+		return ArchivedError(name)
+	}
+	return err
+}
+
+// startJob starts a run of a sync or a push.
+func (a *Activities) startJob(ctx context.Context, name string) (err error) {
+	if job, _ := a.Connections.Config().Job(name); job.Push { // the run reports an unknown name
+		_, err = StartPush(ctx, a.Temporal, a.Names, name, PushOptions{})
+	} else {
+		_, err = StartRun(ctx, a.Temporal, a.Names, name)
+	}
+	return err
+}
+
+// PushInput starts a push.
+type PushInput struct {
+	Push string `json:"push"`
+	PushOptions
+}
+
+// StartPush starts a run of a push, or returns the one that is open.
+func StartPush(ctx context.Context, on client.Client, names Names, push string, options PushOptions) (client.WorkflowRun, error) {
+	return on.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+		ID: names.Run(push), TaskQueue: names.RunQueue(push), StaticSummary: "Run the push " + push,
+	}, pushWorkflow, PushInput{push, options})
+}
+
 // StartRun starts a run of a sync, or returns the one that is open.
 func StartRun(ctx context.Context, on client.Client, names Names, sync string) (client.WorkflowRun, error) {
 	return on.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
 		ID: names.Run(sync), TaskQueue: names.RunQueue(sync), StaticSummary: "Run the sync " + sync,
-	}, runWorkflow, SyncInput{names, sync})
+	}, runWorkflow, SyncInput{Name: names, Sync: sync})
 }
 
 // IsDue says whether a run that the schedule asked for, perhaps long ago, is still wanted.
@@ -94,9 +124,9 @@ func (a *Activities) IsDue(ctx context.Context, name string) (bool, error) {
 		if err == nil && schedule.Schedule.State.Paused || unlessNotFound(err) != nil {
 			return false, unlessNotFound(err)
 		}
-		sync, err := a.Connections.Config().Sync(name)
-		if err != nil {
-			return false, nil // it has left the file
+		sync, err := a.Connections.Config().Job(name)
+		if err != nil || sync.Manual {
+			return false, nil // it has left the file, or lost its frequency
 		}
 		state, err := a.state(sync)
 		if sync.Schedule.Frequency == config.Once && state.LastRun != nil && !state.LastRun.Started.Before(sync.Schedule.Start) {
@@ -106,6 +136,6 @@ func (a *Activities) IsDue(ctx context.Context, name string) (bool, error) {
 	})
 }
 
-func (a *Activities) state(sync config.Sync) (report.Sync, error) {
+func (a *Activities) state(sync config.Job) (report.Sync, error) {
 	return report.SyncOf(a.spool(), sync.Name, sync.Schedule.Start, sync.StaleAfter)
 }

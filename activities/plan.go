@@ -95,12 +95,8 @@ func (a *Activities) makePlan(ctx context.Context, run Run, full bool) (*plan.Pl
 
 // begin makes and saves the plan of a run that is allowed to take place.
 func (a *Activities) begin(ctx context.Context, run Run) (*plan.Plan, error) {
-	standing, err := report.StandingOf(a.spool(), run.Sync)
-	if err != nil {
+	if err := a.refuseArchived(run.Sync); err != nil {
 		return nil, err
-	}
-	if standing.Archived {
-		return nil, ArchivedError(run.Sync)
 	}
 	wish := report.Full{Root: a.spool(), Sync: run.Sync}
 	full := wish.Asked()

@@ -49,6 +49,12 @@ func (w *watch) failing() bool {
 	return w.pulse.Error != ""
 }
 
+func (w *watch) records() int64 {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.pulse.Progress.Records
+}
+
 // beat sends a heartbeat, and returns how long the step has been stuck.
 func (w *watch) beat(ctx context.Context) time.Duration {
 	w.mu.Lock()
@@ -73,7 +79,7 @@ func resumeWatch(ctx context.Context) *watch {
 // step runs the body of an activity for a sync. It gives up once the sync's
 // give_up_after has passed without progress, and classifies the error.
 func step[T any](ctx context.Context, a *Activities, syncName string, body func(context.Context, *watch) (T, error)) (T, error) {
-	settings, _ := a.Connections.Config().Sync(syncName) // a sync that has left the file gets the default
+	settings, _ := a.Connections.Config().Job(syncName) // a sync that has left the file gets the default
 	patience := cmp.Or(settings.GiveUpAfter, config.DefaultGiveUpAfter)
 
 	w := resumeWatch(ctx)

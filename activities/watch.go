@@ -20,7 +20,7 @@ func (a *Activities) Watch(ctx context.Context, name string) (time.Duration, err
 		if err := a.followPause(ctx, name); err != nil {
 			return 0, err
 		}
-		sync, err := a.Connections.Config().Sync(name)
+		sync, err := a.Connections.Config().Job(name)
 		if err != nil {
 			return usually, nil // it has left the file
 		}

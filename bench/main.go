@@ -23,7 +23,7 @@ type options struct {
 	history                          bool
 	unlimited                        bool
 	baseline, worker, sources        bool
-	incremental                      bool
+	incremental, push                bool
 	deletions, archivals             int
 }
 
@@ -41,6 +41,7 @@ func main() {
 	flag.BoolVar(&o.incremental, "incremental", false, "time an incremental run, after 1% of the records have changed")
 	flag.IntVar(&o.deletions, "deletions", 0, "with -incremental: records that are deleted for good")
 	flag.IntVar(&o.archivals, "archivals", 0, "with -incremental: records that are archived")
+	flag.BoolVar(&o.push, "push", false, "time 100,000 upserts from a file")
 	flag.StringVar(&o.bin, "bin", "bin", "the folder that has the programs")
 	flag.Parse()
 	if o.worker {
@@ -64,6 +65,9 @@ func (o options) run(ctx context.Context) (err error) {
 		return o.timeSources(ctx)
 	}
 	account := o.account()
+	if o.push {
+		return o.measurePush(ctx, account)
+	}
 	fmt.Printf("%s × %g, history %t, into %s\n", o.shape, o.scale, o.history, o.destination)
 
 	if o.incremental {

@@ -100,7 +100,9 @@ func (r *rig) print(cost cost, floor time.Duration) {
 	line("requests", "%d, of which %d drew a 429 %v", stats.Requests, stats.ByStatus[http.StatusTooManyRequests], stats.ByFamily)
 	line("CPU", "%.1f s", cost.cpu.Seconds())
 	line("memory", "%d MB at its peak", cost.peakBytes>>20)
-	line("history", "%d events in the longest workflow", cost.events)
+	if cost.events > 0 {
+		line("history", "%d events in the longest workflow", cost.events)
+	}
 	if r.fabric != nil {
 		line("emulator", "%.1f s in SQL, over all connections", r.fabric.SQLTime().Seconds())
 	}

@@ -1,11 +1,9 @@
 package starter
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -86,15 +84,7 @@ func (a adoption) with(status warehouse.Verdict) (tables []*warehouse.Candidate)
 
 func (a adoption) confirm(ctx context.Context) error {
 	note("Stop the tool that writes these tables first. What a run replaces or removes cannot be brought back.")
-	p := prompter{input: bufio.NewReader(os.Stdin)}
-	yes, err := p.confirm(ctx, "Adopt them for the sync "+a.Sync+"?")
-	switch {
-	case errors.Is(err, errInputEnded):
-		return usage("there was no answer, so nothing was adopted; in a script, use --yes")
-	case err == nil && !yes:
-		return errors.New("nothing was adopted")
-	}
-	return err
+	return consent(ctx, "Adopt them for the sync "+a.Sync+"?", "nothing was adopted")
 }
 
 func (a adoption) adopt(ctx context.Context, in *warehouse.Warehouse) error {

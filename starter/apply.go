@@ -19,7 +19,7 @@ func applyCommand() *cli.Command {
 		Action: connected(func(c *cli.Context, connections *connect.Pool, _ string) error {
 			restore := c.String("restore")
 			if restore != "" {
-				sync, err := connections.Config().Sync(restore)
+				sync, err := connections.Config().Job(restore)
 				if err != nil {
 					return err
 				}

@@ -162,7 +162,7 @@ func eventProperties(ctx context.Context, client *hubspot.Client, t plan.Offered
 		}
 	}
 	slices.SortFunc(properties, func(a, b hubspot.Property) int { return strings.Compare(a.Name, b.Name) })
-	return slices.Compact(properties), err
+	return slices.CompactFunc(properties, func(a, b hubspot.Property) bool { return a.Name == b.Name }), err
 }
 
 // findType finds an object type by its name or id, or an event type by its name.

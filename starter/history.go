@@ -17,7 +17,7 @@ func historyCommand() *cli.Command {
 		ArgsUsage: "SYNC",
 		Flags:     []cli.Flag{&cli.BoolFlag{Name: "tables", Usage: "show each run's tables", DisableDefaultText: true}},
 		Action: connected(func(c *cli.Context, connections *connect.Pool, name string) error {
-			sync, err := connections.Config().Sync(name)
+			sync, err := connections.Config().Job(name)
 			if err != nil {
 				return err
 			}
@@ -49,8 +49,12 @@ func printHistory(runs []report.Run) {
 	grid := newGrid("Started", "Status", "Took", "Requests", "Published", "Rows", "Error")
 	for _, run := range runs {
 		tables, rows := run.Totals()
+		done := fmt.Sprint(tables, " of ", len(run.Tables))
+		if run.Push != nil {
+			done, rows = "", run.Push.Written
+		}
 		grid.AppendRow(gridRow(moment(run.Started), string(run.Status), run.Took().String(), thousands(run.Requests),
-			fmt.Sprint(tables, " of ", len(run.Tables)), thousands(rows), text.WrapSoft(run.Failure(), 60)))
+			done, thousands(rows), text.WrapSoft(run.Failure(), 60)))
 	}
 	grid.Render()
 }

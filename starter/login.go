@@ -51,7 +51,7 @@ func logIn(ctx context.Context, connections *connect.Pool, receive func(context.
 	if err != nil {
 		return err
 	}
-	needed, optional := plan.Scopes(connections.Config().Syncs)
+	needed, optional := plan.Scopes(connections.Config().Syncs, connections.Config().Pushes)
 	login, err := oauth.Begin(app, store, needed, optional)
 	if err != nil {
 		return err

@@ -19,10 +19,14 @@ func printRun(run report.Run, asJSON bool) error {
 		if err := printJSON(run); err != nil {
 			return err
 		}
+	} else if run.Push != nil {
+		printPush(run)
 	} else if run.Error == "" {
 		printTables(run, false)
 	}
 	switch {
+	case run.Status == report.Succeeded && run.Push != nil && run.Push.Rejects != "":
+		return cli.Exit("", exitPartial)
 	case run.Status == report.Succeeded:
 		return nil
 	case run.BadInput:
@@ -34,8 +38,13 @@ func printRun(run report.Run, asJSON bool) error {
 }
 
 func printTables(run report.Run, withAge bool) {
+	if run.Push != nil {
+		printPush(run)
+	}
 	if run.Error != "" {
 		say("The run failed: %s", run.Error)
+	}
+	if run.Error != "" || run.Push != nil {
 		return
 	}
 	grid := newGrid("Table", "Result", "Rows", "Age")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/urfave/cli/v2"
+	"go.temporal.io/sdk/client"
 
 	"github.com/hubweave/hubweave/activities"
 	"github.com/hubweave/hubweave/pkg/config"
@@ -59,22 +60,31 @@ func runSync(ctx context.Context, connections *connect.Pool, name string) (outco
 	if err != nil {
 		return outcome, err
 	}
-	err = withTemporal(ctx, connections, forARun, func(t *temporal) error {
-		queues := []string{t.Names.RunQueue(sync.Name)}
+	return attend(ctx, connections, sync.Name, "run", func(t *temporal) (client.WorkflowRun, error) {
 		if activities.Exclusive(connections.Config(), sync) {
-			queues = append(queues, t.Names.ControlQueue())
-		}
-		if err := t.poll(queues...); err != nil {
-			return err
-		}
-		run, err := activities.StartRun(ctx, t.Temporal, t.Names, sync.Name)
-		if err != nil {
-			return fmt.Errorf("start the run: %w", err)
+			if err := t.poll(t.Names.ControlQueue()); err != nil {
+				return nil, err
+			}
 		}
 		if t.addresses.UI != "" {
 			note("Syncing %s to %s. Temporal Web UI: %s", sync.Name, sync.Destination, t.addresses.UI)
 		}
-		stopWatching := watch(ctx, t.Temporal, run.GetID(), connections.Spool().Runs(sync.Name))
+		return activities.StartRun(ctx, t.Temporal, t.Names, sync.Name)
+	})
+}
+
+// attend works on the run that start returns, and shows its progress until it ends.
+func attend(ctx context.Context, connections *connect.Pool, name, command string, start func(*temporal) (client.WorkflowRun, error)) (outcome report.Run, err error) {
+	err = withTemporal(ctx, connections, forARun, func(t *temporal) error {
+		// An open run is joined before it is worked on, or it could end first and another start.
+		run, err := start(t)
+		if err != nil {
+			return fmt.Errorf("start the run: %w", err)
+		}
+		if err := t.poll(t.Names.RunQueue(name)); err != nil {
+			return err
+		}
+		stopWatching := watch(ctx, t.Temporal, run.GetID(), connections.Spool().Runs(name))
 		err = run.Get(ctx, &outcome)
 		outcome, err = workflows.Outcome(outcome, err)
 		stopWatching(outcome.Status == report.Succeeded)
@@ -84,7 +94,7 @@ func runSync(ctx context.Context, connections *connect.Pool, name string) (outco
 		case t.served:
 			return errors.New("interrupted; the run goes on in `hubweave serve`")
 		}
-		return errors.New("interrupted; `hubweave run` goes on from here")
+		return fmt.Errorf("interrupted; `hubweave %s` goes on from here", command)
 	})
 	return outcome, err
 }

@@ -67,7 +67,7 @@ const inForceFile = "in-force.json"
 
 func rememberInForce(settings *config.Config) error {
 	kept := inForce{Name: settings.Name, Spool: settings.Spool.Path}
-	for _, s := range settings.Syncs {
+	for _, s := range settings.Jobs() {
 		kept.Syncs = append(kept.Syncs, syncInForce{s.Name, s.Schedule.Start, int64(s.StaleAfter / time.Second)})
 	}
 	return spool.Put(spool.Open(settings.StateDir()), inForceFile, kept)

@@ -9,6 +9,7 @@ import (
 	"github.com/hubweave/hubweave/pkg/config"
 	"github.com/hubweave/hubweave/pkg/connect"
 	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/push/file"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 	"github.com/hubweave/hubweave/pkg/warehouse/duckdb"
 )
@@ -47,7 +48,8 @@ func connected(action func(c *cli.Context, connections *connect.Pool, argument s
 
 func connectTo(settings *config.Config) *connect.Pool {
 	return connect.NewPool(settings, connect.Options{
-		HubSpot: hubspotOptions,
-		DuckDB:  func(path string) (warehouse.Engine, error) { return duckdb.New(duckdb.Options{Path: path}) },
+		HubSpot:  hubspotOptions,
+		ReadFile: file.Read,
+		DuckDB:   func(path string) (warehouse.Engine, error) { return duckdb.New(duckdb.Options{Path: path}) },
 	})
 }

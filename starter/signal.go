@@ -25,7 +25,7 @@ func signalCommand(signal activities.Signal, usage, done string) *cli.Command {
 			if name == "" {
 				return cli.Exit("name the sync: "+c.Command.HelpName+" SYNC", exitUsage)
 			}
-			sync, err := connections.Config().Sync(name)
+			sync, err := connections.Config().Job(name)
 			if err != nil {
 				return err
 			}

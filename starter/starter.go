@@ -27,13 +27,13 @@ const (
 const description = `Results go to stdout; progress and logs go to stderr.
 
 Exit codes: 0 done; 1 failed; 2 bad usage or configuration;
-3 partly done (some tables kept their previous data).`
+3 partly done (some tables kept their previous data, or some rows were rejected).`
 
 func commands() []*cli.Command {
 	return slices.Concat(
 		[]*cli.Command{demoCommand(), sandboxCommand(), initCommand(), discoverCommand(), loginCommand(), checkCommand(), runCommand(), verifyCommand(), diffCommand(), adoptCommand(), serveCommand(), applyCommand(), statusCommand(), historyCommand()},
 		signalCommands(),
-		[]*cli.Command{queryCommand()})
+		[]*cli.Command{pushCommand(), queryCommand()})
 }
 
 // Main runs a command line, and returns the exit code.

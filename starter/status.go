@@ -33,9 +33,12 @@ func status(c *cli.Context) (err error) {
 			return invalid
 		}
 	}
-	syncs, err := chosenSyncs(settings, name)
-	if err != nil {
-		return err
+	syncs := settings.Jobs()
+	if name != "" {
+		job, err := settings.Job(name)
+		if syncs = []config.Job{job}; err != nil {
+			return err
+		}
 	}
 	connections := connectTo(settings)
 	defer func() { err = errors.Join(err, connections.Close()) }()

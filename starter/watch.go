@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
 
 	"github.com/hubweave/hubweave/pkg/plan"
 	"github.com/hubweave/hubweave/pkg/spool"
@@ -56,6 +57,11 @@ func (w *watcher) look(ctx context.Context) {
 		if failure := activity.GetLastFailure(); failure.GetApplicationFailureInfo() != nil && !w.told[failure.GetMessage()] {
 			w.told[failure.GetMessage()] = true
 			note("Trying again after: %s", failure.GetMessage())
+		}
+		var pulse struct{ Progress spool.Progress }
+		if activity.GetActivityType().GetName() == "SendPush" &&
+			converter.GetDefaultDataConverter().FromPayloads(activity.GetHeartbeatDetails(), &pulse) == nil && pulse.Progress.Total > 0 {
+			w.display.show("sent", pulse.Progress)
 		}
 	}
 

@@ -21,7 +21,7 @@ func (s *Service) ApplyAll(ctx context.Context, restore string) ([]activities.Ch
 	if err != nil {
 		return nil, err
 	}
-	for _, sync := range s.Connections.Config().Syncs {
+	for _, sync := range s.Connections.Config().Jobs() {
 		if !slices.Contains(names, sync.Name) {
 			names = append(names, sync.Name)
 		}

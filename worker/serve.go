@@ -57,7 +57,7 @@ func (s *Service) Serve(ctx context.Context, applied func(*config.Config) error)
 
 func (s *Service) queues(settings *config.Config) []string {
 	queues := []string{s.Names.ControlQueue(), s.Names.DueQueue()}
-	for _, sync := range settings.Syncs {
+	for _, sync := range settings.Jobs() {
 		queues = append(queues, s.Names.RunQueue(sync.Name))
 	}
 	return queues

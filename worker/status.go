@@ -13,7 +13,7 @@ import (
 )
 
 // Status joins what the spool knows of a sync with its schedule and its open run. It needs no worker.
-func (s *Service) Status(ctx context.Context, sync config.Sync) (report.Sync, error) {
+func (s *Service) Status(ctx context.Context, sync config.Job) (report.Sync, error) {
 	state, err := report.SyncOf(s.Connections.Spool(), sync.Name, sync.Schedule.Start, sync.StaleAfter)
 	if err != nil || state.Status == report.Archived {
 		return state, err

@@ -18,11 +18,17 @@ func Due(ctx workflow.Context, in activities.SyncInput) error {
 	ctx = workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
 		WorkflowID:        in.Name.Run(in.Sync),
 		TaskQueue:         in.Name.RunQueue(in.Sync),
-		StaticSummary:     "Run the sync " + in.Sync,
+		StaticSummary:     "Run " + in.Sync,
 		ParentClosePolicy: enums.PARENT_CLOSE_POLICY_ABANDON,
 	})
 	// Staying open until the run ends lets the schedule skip the times in between.
-	err := workflow.ExecuteChildWorkflow(ctx, Run, RunInput{Sync: in.Sync}).Get(ctx, nil)
+	var child workflow.Future
+	if in.Push {
+		child = workflow.ExecuteChildWorkflow(ctx, Push, activities.PushInput{Push: in.Sync})
+	} else {
+		child = workflow.ExecuteChildWorkflow(ctx, Run, RunInput{Sync: in.Sync})
+	}
+	err := child.Get(ctx, nil)
 	if temporal.IsWorkflowExecutionAlreadyStartedError(err) {
 		return nil
 	}

@@ -18,7 +18,7 @@ var steps *activities.Activities
 
 // Register adds every workflow to a worker or a replayer.
 func Register(registry interface{ RegisterWorkflow(w any) }) {
-	for _, w := range []any{Run, Source, Due, Control, Registry} {
+	for _, w := range []any{Run, Source, Push, Due, Control, Registry} {
 		registry.RegisterWorkflow(w)
 	}
 }

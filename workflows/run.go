@@ -31,11 +31,8 @@ const maxRestarts = 3
 // Run syncs once: it plans, then reads every source while each table is
 // loaded and published on its own, and cleans up. Get its report with Outcome.
 func Run(ctx workflow.Context, in RunInput) (report.Run, error) {
-	r := &run{
-		Run:     activities.Run{Sync: in.Sync, ID: workflow.GetInfo(ctx).WorkflowExecution.RunID},
-		sources: map[string]*source{},
-	}
-	r.report = report.Run{Sync: in.Sync, RunID: r.ID, Status: report.Running, Started: workflow.Now(ctx), Notices: in.Restarts}
+	r := newRun(ctx, in.Sync)
+	r.report.Notices = in.Restarts
 
 	if outline, err := r.plan(ctx); err != nil {
 		r.report.Error, r.report.BadInput = explain(err), failedAs(err, activities.BadInput)
@@ -84,6 +81,15 @@ type run struct {
 	// stop cancels all work, once the run is superseded.
 	stop       workflow.CancelFunc
 	superseded error
+}
+
+func newRun(ctx workflow.Context, name string) *run {
+	id := workflow.GetInfo(ctx).WorkflowExecution.RunID
+	return &run{
+		Run:     activities.Run{Sync: name, ID: id},
+		sources: map[string]*source{},
+		report:  report.Run{Sync: name, RunID: id, Status: report.Running, Started: workflow.Now(ctx)},
+	}
 }
 
 func (r *run) plan(ctx workflow.Context) (outline activities.Outline, err error) {

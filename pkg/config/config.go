@@ -23,8 +23,9 @@ type Config struct {
 	// Name begins every workflow id, schedule id and task queue.
 	Name  string
 	Spool Spool
-	// Syncs are in the file's order.
-	Syncs []Sync
+	// Syncs and Pushes are in the file's order.
+	Syncs  []Sync
+	Pushes []Push
 
 	hubspot          deferred[HubSpot]
 	notify           deferred[Notify]
@@ -210,32 +211,28 @@ func (c *Config) DestinationNames() []string { return c.destinationNames }
 // Destination returns the named destination, or the only one if name is empty.
 // It fails if a variable or secret file that the destination needs is missing.
 func (c *Config) Destination(name string) (Destination, error) {
-	i, err := c.choose("destination", name, c.destinationNames)
+	name, err := choose(c, "destination", name, c.destinationNames, func(name string) string { return name })
 	if err != nil {
 		return Destination{}, err
 	}
-	return c.destinations[c.destinationNames[i]].get()
+	return c.destinations[name].get()
 }
 
 // Sync returns the named sync, or the only one if name is empty.
 func (c *Config) Sync(name string) (Sync, error) {
-	names := make([]string, len(c.Syncs))
-	for i, s := range c.Syncs {
-		names[i] = s.Name
-	}
-	i, err := c.choose("sync", name, names)
-	if err != nil {
-		return Sync{}, err
-	}
-	return c.Syncs[i], nil
+	return choose(c, "sync", name, c.Syncs, func(s Sync) string { return s.Name })
 }
 
-func (c *Config) choose(kind, name string, names []string) (int, error) {
+func choose[T any](c *Config, kind, name string, all []T, nameOf func(T) string) (chosen T, err error) {
+	names := make([]string, len(all))
+	for i, each := range all {
+		names[i] = nameOf(each)
+	}
 	i, cause, fix := pick(kind, name, names)
 	if i < 0 {
-		return 0, &Error{File: c.File, Cause: cause, Fix: fix}
+		return chosen, &Error{File: c.File, Cause: cause, Fix: fix}
 	}
-	return i, nil
+	return all[i], nil
 }
 
 // pick finds name among names in any letter case, or the only entry if name is
@@ -246,11 +243,12 @@ func pick(kind, name string, names []string) (i int, cause, fix string) {
 			return i, "", ""
 		}
 	}
+	plural := strings.Replace(kind+"s", "shs", "shes", 1)
 	switch {
 	case len(names) == 0:
-		return -1, "there is no " + kind, fmt.Sprintf("add one under %ss", kind)
+		return -1, "there is no " + kind, "add one under " + plural
 	case name == "":
-		cause = fmt.Sprintf("there are %d %ss", len(names), kind)
+		cause = fmt.Sprintf("there are %d %s", len(names), plural)
 	default:
 		cause = fmt.Sprintf("there is no %s named %q", kind, name)
 	}

@@ -71,7 +71,7 @@ func decode(text, file, dir string) (*Config, error) {
 var parseName = matching(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`, "use 1 to 64 letters, digits, _ or -")
 
 func decodeConfig(n node) *Config {
-	f := n.fields("name", "spool", "hubspot", "destinations", "syncs", "notify")
+	f := n.fields("name", "spool", "hubspot", "destinations", "syncs", "pushes", "notify")
 	c := &Config{File: n.file, Dir: n.dir, destinations: map[string]deferred[Destination]{}}
 	c.Name = parse(f["name"], "hubweave", parseName)
 	c.Spool.Path = f["spool"].fields("path")["path"].filePath(filepath.Join(c.StateDir(), "spool"))
@@ -82,6 +82,7 @@ func decodeConfig(n node) *Config {
 		c.destinations[entry.key] = section(entry, decodeDestination)
 	}
 	c.Syncs = c.decodeSyncs(f["syncs"])
+	c.Pushes = c.decodePushes(f["pushes"])
 	return c
 }
 

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/agnivade/levenshtein"
@@ -15,4 +16,12 @@ func Nearest(name string, known []string) (nearest string, meant bool) {
 	distance := func(other string) int { return levenshtein.ComputeDistance(name, other) }
 	nearest = slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
 	return nearest, distance(nearest) <= max(2, len(name)/3)
+}
+
+// Suggest is the fix for an unknown name: the nearest known one, or otherwise.
+func Suggest(name string, known []string, otherwise string) string {
+	if nearest, ok := Nearest(name, known); ok {
+		return fmt.Sprintf("did you mean %q?", nearest)
+	}
+	return otherwise
 }

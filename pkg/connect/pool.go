@@ -8,6 +8,7 @@ import (
 
 	"github.com/hubweave/hubweave/pkg/config"
 	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/push"
 	"github.com/hubweave/hubweave/pkg/spool"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 )
@@ -16,6 +17,8 @@ import (
 type Options struct {
 	// DuckDB opens a DuckDB file. It is nil in a build without cgo.
 	DuckDB func(path string) (warehouse.Engine, error)
+	// ReadFile reads a file to be pushed. It needs DuckDB too.
+	ReadFile push.FileReader
 	// HubSpot holds the client's options that the configuration does not set.
 	HubSpot hubspot.Options
 }

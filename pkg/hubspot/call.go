@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net"
 	"net/http"
 	"strings"
 	"time"
@@ -15,7 +16,7 @@ const (
 	maxRenewals = 2 // new tokens tried after a 401
 )
 
-// request describes one call, which must be safe to repeat.
+// request describes one call.
 type request struct {
 	what   string // for errors: "list contacts"
 	scope  string // named when a 403 names none
@@ -23,6 +24,8 @@ type request struct {
 	path   path
 	query  string
 	body   []byte // JSON, sent by POST; nil for a GET
+	// once marks a call that is repeated only while HubSpot is known not to have acted on it.
+	once bool
 	// decode reads a 2xx reply, once for each attempt, and must not keep the body.
 	decode func(reply) error
 }
@@ -61,6 +64,8 @@ func (c *Client) retry(ctx context.Context, req request) error {
 		}
 		var long *WaitError
 		switch {
+		case req.once && !undone(err):
+			return fmt.Errorf("%w: %v", ErrUnknownOutcome, err) //nolint:errorlint // the cause must not pass for a refusal
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case errors.Is(err, ErrUnauthorized) && renewals < maxRenewals:
@@ -89,6 +94,16 @@ func (c *Client) retry(ctx context.Context, req request) error {
 			return err
 		}
 	}
+}
+
+// undone reports whether a request that has failed is known to have had no effect.
+func undone(err error) bool {
+	if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" {
+		return true
+	}
+	status := Status(err)
+	return status/100 == 4 && status != http.StatusRequestTimeout || errors.As(err, new(*WaitError)) ||
+		status == 0 && Permanent(err) && !errors.Is(err, ErrTooLarge)
 }
 
 // token returns a token that can be sent in a header.

@@ -24,6 +24,8 @@ var (
 	// ErrMalformed marks a reply that was cut off, was not the JSON promised, or
 	// left something out. It is returned only once the retries are used up.
 	ErrMalformed = errors.New("HubSpot's reply is malformed")
+	// ErrUnknownOutcome is returned for a create that HubSpot may or may not have carried out.
+	ErrUnknownOutcome = errors.New("HubSpot may have acted on the request")
 	// ErrClosed is returned by the calls of a closed client.
 	ErrClosed = errors.New("the HubSpot client is closed")
 )
@@ -67,6 +69,8 @@ type StatusError struct {
 	Status        int
 	Category      string
 	CorrelationID string
+
+	reason func() string // a function, so that printing the error cannot show it
 }
 
 func (e *StatusError) Error() string {

@@ -72,6 +72,8 @@ type Page struct {
 	Next string
 	// Total is the number of records that a search matches.
 	Total int
+
+	notFound []text // the inputs of a batch read that HubSpot says it lacks
 }
 
 // List reads a page of records, from the cursor after or from the start.
@@ -190,6 +192,9 @@ func (c *Client) readRecords(ctx context.Context, s *Selection, sent string, req
 			return malformed("it has no total")
 		}
 		page = Page{Records: decoded.records}
+		for _, entry := range decoded.Errors {
+			page.notFound = append(page.notFound, entry.values("ids")...)
+		}
 		if decoded.total != nil {
 			page.Total = int(*decoded.total)
 		}

@@ -52,6 +52,15 @@ func (p problem) says(phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
 }
 
+// reason is HubSpot's own account, which can quote values.
+func (p problem) reason() string {
+	var reasons []string
+	for _, entry := range p.Errors {
+		reasons = append(reasons, string(entry.Message))
+	}
+	return cmp.Or(strings.Join(reasons, "; "), string(p.Message), string(p.Category))
+}
+
 func (p problem) notFound() bool {
 	return p.Category == "OBJECT_NOT_FOUND" || strings.HasSuffix(string(p.SubCategory), "NO_ASSOCIATIONS_FOUND")
 }
@@ -69,6 +78,7 @@ func (p problem) asError(r reply, scope string) error {
 		return ErrUnknownType
 	}
 	return &StatusError{
+		reason:        p.reason,
 		Status:        r.status,
 		Category:      identifier(cmp.Or(p.Category, p.PolicyName)),
 		CorrelationID: identifier(cmp.Or(p.CorrelationID, text(r.header.Get("X-HubSpot-Correlation-Id")))),

@@ -44,10 +44,13 @@ func (c *Client) SetTimeZone(name string) {
 
 // Property is the definition of one property.
 type Property struct {
-	Name      string `json:"name"`
-	Label     string `json:"label"`
-	Type      string `json:"type"`
-	FieldType string `json:"field_type"`
+	Name      string   `json:"name"`
+	Label     string   `json:"label"`
+	Type      string   `json:"type"`
+	FieldType string   `json:"field_type"`
+	Unique    bool     `json:"unique,omitzero"`
+	ReadOnly  bool     `json:"read_only,omitzero"`
+	Options   []Option `json:"options,omitempty"`
 	// Created is when it was defined, as HubSpot writes it. A built-in one may not say.
 	Created string `json:"created,omitzero"`
 	// Refers names what an id in it is of, such as OWNER.
@@ -56,7 +59,18 @@ type Property struct {
 	Calculated bool `json:"calculated"`
 }
 
+// Option is one value of an enumeration.
+type Option struct {
+	Value text `json:"value"`
+	Label text `json:"label"`
+}
+
 type propertyDefinition struct {
+	Unique       text     `json:"hasUniqueValue"`
+	Options      []Option `json:"options"`
+	Modification struct {
+		ReadOnly text `json:"readOnlyValue"`
+	} `json:"modificationMetadata"`
 	Name            text `json:"name"`
 	Label           text `json:"label"`
 	Type            text `json:"type"`
@@ -78,7 +92,7 @@ func readable(definitions []propertyDefinition) []Property {
 		}
 		properties = append(properties, Property{
 			Name: string(d.Name), Label: string(d.Label), Type: string(d.Type), FieldType: string(d.FieldType), Refers: string(d.Refers),
-			Created:    string(d.CreatedAt),
+			Created: string(d.CreatedAt), Unique: d.Unique == "true", ReadOnly: d.Modification.ReadOnly == "true", Options: d.Options,
 			Calculated: d.Calculated == "true" || strings.HasPrefix(string(d.FieldType), "calculation_"),
 		})
 	}

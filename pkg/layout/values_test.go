@@ -62,7 +62,7 @@ func TestEverySpellingConverts(t *testing.T) {
 }
 
 func TestKindOf(t *testing.T) {
-	for property, want := range map[hubspot.Property]table.Type{
+	for property, want := range map[*hubspot.Property]table.Type{
 		{Name: "approver", Type: "enumeration", Refers: "OWNER"}:                         table.BigInt,
 		{Name: "approvers", Type: "enumeration", FieldType: "checkbox", Refers: "OWNER"}: table.Text,
 		{Name: "hs_object_id", Type: "number"}:                                           table.BigInt,
@@ -70,6 +70,6 @@ func TestKindOf(t *testing.T) {
 		{Name: "opted_in", Type: "enumeration", FieldType: "booleancheckbox"}:            table.Bool,
 		{Name: "place", Type: "object_coordinates"}:                                      table.Text,
 	} {
-		require.Equal(t, want, KindOf(property), property.Name)
+		require.Equal(t, want, KindOf(*property), property.Name)
 	}
 }

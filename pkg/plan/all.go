@@ -61,7 +61,7 @@ func (p *planner) resolveExclude() error {
 			known := slices.Concat(p.catalog.names(), p.catalog.events, LookupNames())
 			if _, misspelt := config.Nearest(name, known); misspelt || p.catalog.customErr == nil {
 				return p.badInput("exclude", fmt.Sprintf("%q is no object type, pair, event type or lookup of the account", name),
-					suggest(name, known, "see `hubweave discover` for the names"))
+					config.Suggest(name, known, "see `hubweave discover` for the names"))
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -117,4 +118,21 @@ func (c *catalog) idsByEventName() map[string]string {
 		ids[strings.ToUpper(t.Singular)] = t.ID
 	}
 	return ids
+}
+
+// FindType resolves the name or id of an object type. An unknown one is a *config.Error.
+func FindType(ctx context.Context, client *hubspot.Client, name string) (hubspot.ObjectType, error) {
+	var c catalog
+	if err := c.readCustomTypes(ctx, client, config.Sync{Objects: []string{name}}); err != nil {
+		return hubspot.ObjectType{}, err
+	}
+	t, ok := c.find(name)
+	if ok {
+		return t, nil
+	}
+	cause := fmt.Sprintf("the account has no object type %q", name)
+	if c.customErr != nil {
+		cause += fmt.Sprintf(" among the standard ones (%v)", c.customErr)
+	}
+	return t, &config.Error{Cause: cause, Fix: config.Suggest(name, c.names(), "see `hubweave discover` for the names")}
 }

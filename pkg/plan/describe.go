@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hubweave/hubweave/pkg/config"
 	"github.com/hubweave/hubweave/pkg/hubspot"
 	"github.com/hubweave/hubweave/pkg/layout"
 	"github.com/hubweave/hubweave/pkg/table"
@@ -75,7 +76,7 @@ func (p *planner) narrow(source *Source, defined []string) (names, notices []str
 			notices = append(notices, fmt.Sprintf("HubSpot no longer has the property %q of %s; take it out of `properties`", chosen, source.Label))
 		default:
 			return nil, nil, p.badInput("properties", fmt.Sprintf("%s has no property %q", source.Label, chosen),
-				suggest(chosen, defined, "use the property's internal name; sensitive properties cannot be synced"))
+				config.Suggest(chosen, defined, "use the property's internal name; sensitive properties cannot be synced"))
 		}
 	}
 	return names, notices, nil
@@ -128,7 +129,7 @@ func (p *planner) describeEvents(ctx context.Context, source *Source) (notices [
 		for _, chosen := range source.Chosen {
 			if !slices.ContainsFunc(defined, func(name string) bool { return strings.EqualFold(name, chosen) }) {
 				notices = append(notices, fmt.Sprintf("none of the first %d events of %s has the property %q; %s",
-					len(sample), source.Label, chosen, suggest(chosen, defined, "check its name")))
+					len(sample), source.Label, chosen, config.Suggest(chosen, defined, "check its name")))
 				defined = append(defined, chosen)
 			}
 		}

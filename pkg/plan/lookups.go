@@ -47,7 +47,7 @@ func (p *planner) selectLookups() error {
 	named, all := withoutAll(p.Sync.Lookups)
 	for _, name := range named {
 		if lookups[name] == nil {
-			return p.badInput("lookups", fmt.Sprintf("there is no lookup %q", name), suggest(name, LookupNames(), "use one of "+strings.Join(LookupNames(), ", ")))
+			return p.badInput("lookups", fmt.Sprintf("there is no lookup %q", name), config.Suggest(name, LookupNames(), "use one of "+strings.Join(LookupNames(), ", ")))
 		}
 	}
 	for _, name := range LookupNames() {

@@ -2,13 +2,14 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hubweave/hubweave/pkg/config"
 	"github.com/hubweave/hubweave/pkg/hubspot"
 )
 
-// Scopes returns the scopes that some syncs need, and those that they use if the account has them.
-func Scopes(syncs []config.Sync) (needed, optional []string) {
+// Scopes returns the scopes that some syncs and pushes need, and those that they use if the account has them.
+func Scopes(syncs []config.Sync, pushes []config.Push) (needed, optional []string) {
 	needed = []string{"oauth"}
 	var known catalog
 	everyType := hubspot.CustomScopes()
@@ -45,6 +46,19 @@ func Scopes(syncs []config.Sync) (needed, optional []string) {
 					optional = append(optional, scopesOf(listing)...)
 				}
 			}
+		}
+	}
+	for _, push := range pushes {
+		names := []string{push.Object}
+		for _, link := range push.Associations {
+			names = append(names, link.Object)
+		}
+		for _, name := range names {
+			t, ok := known.find(name)
+			if !ok {
+				t.Scope = strings.Join(hubspot.CustomScopes(), " and ")
+			}
+			needed = append(append(needed, t.Scopes()...), t.WriteScope())
 		}
 	}
 	optional = slices.DeleteFunc(optional, func(scope string) bool { return slices.Contains(needed, scope) })

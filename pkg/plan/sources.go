@@ -170,7 +170,7 @@ func (p *planner) selectEvents(name string, optional bool) error {
 	case p.past.has(source.Key):
 		source.Error = fmt.Sprintf("HubSpot no longer has the event type %s; take it out of `events`, or add it to `exclude`, to leave its table as it is", name)
 	default:
-		return p.badInput("events", fmt.Sprintf("the account has no event type %q", name), suggest(name, p.catalog.events, "use its internal name, such as e_visited_page"))
+		return p.badInput("events", fmt.Sprintf("the account has no event type %q", name), config.Suggest(name, p.catalog.events, "use its internal name, such as e_visited_page"))
 	}
 	p.add(source)
 	return nil
@@ -188,15 +188,8 @@ func (p *planner) chooseProperties() error {
 			source.Chosen = slices.Compact(slices.Sorted(slices.Values(slices.Concat(source.Chosen, p.Sync.Properties[name]))))
 		case !slices.Contains(p.Sync.Objects, name): // else it is a stand-in, which fails anyway
 			return p.badInput("properties", fmt.Sprintf("%q is not among the sync's objects or events", name),
-				suggest(name, slices.Concat(p.Sync.Objects, p.Sync.Events), "select it there, or take it out here"))
+				config.Suggest(name, slices.Concat(p.Sync.Objects, p.Sync.Events), "select it there, or take it out here"))
 		}
 	}
 	return nil
-}
-
-func suggest(name string, known []string, otherwise string) string {
-	if nearest, ok := config.Nearest(name, known); ok {
-		return fmt.Sprintf("did you mean %q?", nearest)
-	}
-	return otherwise
 }

@@ -46,6 +46,8 @@ type Run struct {
 	Incremental bool    `json:"incremental,omitzero"`
 	Requests    int64   `json:"requests"`
 	Tables      []Table `json:"tables"`
+	// Push is set for the run of a push, which has no tables.
+	Push *Push `json:"push,omitempty"`
 	// Error says why a run failed before it reached any table.
 	Error string `json:"error,omitempty"`
 	// BadInput says that the Error is in the configuration.

@@ -17,6 +17,17 @@ import (
 // time.Time in UTC or a string, which is also how decimals come. The callbacks
 // must not call the Warehouse, and their errors are returned as they are.
 func (w *Warehouse) Query(ctx context.Context, query string, header func([]string) error, row func([]any) error) error {
+	return w.QueryTyped(ctx, query, func(columns []*sql.ColumnType) error {
+		names := make([]string, len(columns))
+		for i, c := range columns {
+			names[i] = c.Name()
+		}
+		return header(names)
+	}, row)
+}
+
+// QueryTyped is Query with the columns' types.
+func (w *Warehouse) QueryTyped(ctx context.Context, query string, header func([]*sql.ColumnType) error, row func([]any) error) error {
 	var stopped error
 	err := w.atMostOnce(ctx, UserQuery, func(s session) error {
 		rows, err := s.conn.QueryContext(ctx, query)
@@ -41,16 +52,12 @@ func (w *Warehouse) Query(ctx context.Context, query string, header func([]strin
 }
 
 // stream returns a callback's error and the database's apart.
-func (w *Warehouse) stream(rows *sql.Rows, header func([]string) error, row func([]any) error) (stopped, broken error) {
+func (w *Warehouse) stream(rows *sql.Rows, header func([]*sql.ColumnType) error, row func([]any) error) (stopped, broken error) {
 	columns, err := rows.ColumnTypes()
 	if err != nil {
 		return nil, err
 	}
-	names := make([]string, len(columns))
-	for i, c := range columns {
-		names[i] = c.Name()
-	}
-	if err := header(names); err != nil {
+	if err := header(columns); err != nil {
 		return err, nil
 	}
 	for rows.Next() {

@@ -110,3 +110,16 @@ func (p *prompter) read(ctx context.Context, question string, hidden bool) (stri
 		return strings.TrimSpace(line), nil
 	}
 }
+
+// consent asks before a step that is hard to undo. Otherwise says what a refusal comes to.
+func consent(ctx context.Context, question, otherwise string) error {
+	p := prompter{input: bufio.NewReader(os.Stdin)}
+	yes, err := p.confirm(ctx, question)
+	switch {
+	case errors.Is(err, errInputEnded):
+		return usage("there was no answer, so %s; in a script, use --yes", otherwise)
+	case err == nil && !yes:
+		return errors.New(otherwise)
+	}
+	return err
+}

@@ -1,0 +1,103 @@
+package push
+
+import (
+	"cmp"
+	"context"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/hubweave/hubweave/pkg/report"
+	"github.com/hubweave/hubweave/pkg/spool"
+	"github.com/hubweave/hubweave/pkg/table"
+)
+
+// Conclude accounts for every row, writes the rejects file, and remembers what was written. It fills in the run's report.
+func (p *Plan) Conclude(ctx context.Context, root, run spool.Folder, r *report.Run) error {
+	counts, troubled, remembered := p.Counts, map[int64]verdict{}, memory{}
+	r.Push, r.Requests, r.Notices = &counts, p.Requests, p.Notices
+	if err := p.Refusals(ctx, func(position int64, reason string) { troubled[position] = verdict{rejected, reason} }); err != nil {
+		return err
+	}
+	tally := map[fate]*int64{written: &counts.Written, unchanged: &counts.Unchanged, rejected: &counts.Rejected, uncertain: &counts.Uncertain}
+	err := p.batches(ctx, func(number int, rows []Row) error {
+		result, err := spool.Get[result](run, resultFile(number))
+		switch {
+		case errors.Is(err, fs.ErrNotExist) && begun(run, number):
+			result.Verdicts = slices.Repeat([]verdict{unanswered}, len(rows))
+		case errors.Is(err, fs.ErrNotExist):
+			counts.Unsent += int64(len(rows))
+		case err != nil:
+			return err
+		}
+		r.Requests += result.Requests
+		for i, v := range result.Verdicts {
+			if *tally[v.Fate]++; v.Reason != "" {
+				troubled[rows[i].Position] = v
+			} else if p.Remembers {
+				remembered[p.keyDigest(rows[i])] = p.rowDigest(rows[i])
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if err := p.remember(root, run, remembered.packed()); err != nil {
+		return err
+	}
+	if counts.Rejects, err = p.writeRejects(ctx, root, troubled); err != nil {
+		return err
+	}
+	if counts.Rejected > int64(p.MaxErrors) && r.Error == "" {
+		r.Error = fmt.Sprintf("%d of the rows were rejected and `max_errors` is %d; the reasons are in %s", counts.Rejected, p.MaxErrors, counts.Rejects)
+	}
+	return nil
+}
+
+// writeRejects returns the file's path, or removes an earlier run's file if there is nothing to write.
+func (p *Plan) writeRejects(ctx context.Context, root spool.Folder, troubled map[int64]verdict) (string, error) {
+	path := cmp.Or(p.Rejects, State(root, p.Name).Local("rejects.csv"))
+	if err := unlessMissing(os.Remove(path)); err != nil || len(troubled) == 0 {
+		return "", err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return "", err
+	}
+	_, err = file.WriteString("\uFEFF") // without the mark, Excel does not read UTF-8
+	out := csv.NewWriter(file)
+	write := func(cells ...string) error {
+		for i, cell := range cells {
+			cells[i] = table.SpreadsheetText(cell)
+		}
+		return out.Write(cells)
+	}
+	header := []string{"row", "outcome", "reason"}
+	for _, c := range p.Source.Columns {
+		header = append(header, c.Name)
+	}
+	err = errors.Join(err, write(header...), p.Source.each(ctx, func(position int64, cells []string) error {
+		if v, ok := troubled[position]; ok {
+			return write(append([]string{strconv.FormatInt(position, 10), string(v.Fate), v.Reason}, cells...)...)
+		}
+		return nil
+	}))
+	out.Flush()
+	return path, errors.Join(err, out.Error(), file.Close())
+}
+
+func unlessMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}

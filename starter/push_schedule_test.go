@@ -1,0 +1,84 @@
+package starter
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hubweave/hubweave/pkg/report"
+	"github.com/hubweave/hubweave/pkg/sim/hubspotsim"
+)
+
+func TestAScheduledPushSendsOnlyChanges(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, contactsAccount(3), "warehouse")
+	ids := slices.Collect(w.hub.IDs("contacts"))
+	w.admin("CREATE TABLE dbo.cities (id bigint, city varchar(20))")
+	w.admin(fmt.Sprintf("INSERT INTO dbo.cities VALUES (%d, 'Oslo'), (%d, 'Lima')", ids[0], ids[1]))
+	source := "from: {destination: warehouse, query: SELECT * FROM dbo.cities}, object: contacts"
+	w.configureAll("pushes:\n  cities: {" + source + ", operation: update, frequency: daily}\n  purge: {" + source + ", operation: delete}\n")
+	cities := func() (all []string) {
+		for _, id := range ids[:2] {
+			record, _ := w.hub.Record("contacts", id)
+			all = append(all, record.Values["city"])
+		}
+		return all
+	}
+	w.serve()
+	require.Equal(t, &report.Push{Rows: 2, Written: 2}, w.finishes("cities", 1, report.Succeeded).Push)
+	require.Equal(t, []string{"Oslo", "Lima"}, cities())
+	require.NotZero(t, w.status(0, "cities").NextRun)
+
+	require.NoError(t, w.hub.Edit("contacts", ids[0], map[string]string{"city": "Bergen"}))
+	w.admin("UPDATE dbo.cities SET city = 'Cusco' WHERE city = 'Lima'")
+	w.hubweave(0, "run-now", "cities")
+	require.Equal(t, &report.Push{Rows: 2, Written: 1, Unchanged: 1}, w.finishes("cities", 2, report.Succeeded).Push)
+	require.Equal(t, []string{"Bergen", "Cusco"}, cities())
+	require.Contains(t, w.hubweave(0, "push", "cities", "--full").stdout.String(), "2 rows: 2 written")
+	require.Equal(t, []string{"Oslo", "Cusco"}, cities())
+	w.hubweave(0, "pause", "cities")
+	require.Equal(t, report.Paused, w.status(0, "cities").Status)
+
+	// Neither serve nor a signal can stand in for a confirmation.
+	require.Empty(t, w.finished("purge"))
+	w.hubweave(0, "run-now", "purge")
+	require.Contains(t, w.finishes("purge", 1, report.Failed).Error, "nobody has confirmed")
+	require.Zero(t, w.hub.Stats().ByFamily[hubspotsim.FamilyArchive])
+}
+
+func TestTheWorkedExampleOfAPush(t *testing.T) {
+	t.Parallel()
+	page, err := os.ReadFile("../docs/push.md")
+	require.NoError(t, err)
+	blocks := map[string]string{}
+	for _, block := range slices.Backward(regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(string(page), -1)) {
+		blocks[block[1]] = block[2]
+	}
+	dir := t.TempDir()
+	box := startIn(t, dir, "sandbox", "--dir", ".")
+	eventually(t, "the sandbox", func() bool { return box.stdout.String() == "ready\n" })
+	file := filepath.Join(dir, "hubweave.yaml")
+	text, err := os.ReadFile(file)
+	require.NoError(t, errors.Join(err, os.WriteFile(file, append(text, blocks["yaml"]...), 0o600),
+		os.WriteFile(filepath.Join(dir, "leads.csv"), []byte(blocks["csv"]), 0o600)))
+
+	varying := regexp.MustCompile(`in [\d.]+m?s`)
+	for _, step := range strings.Split(blocks["console"], "$ hubweave ")[1:] {
+		command, shown, _ := strings.Cut(step, "\n")
+		args := strings.Fields(command)
+		if before, sql, ok := strings.Cut(command, `"`); ok {
+			args = append(strings.Fields(before), strings.TrimSuffix(sql, `"`))
+		}
+		out := startIn(t, dir, args...).exits(t, 0).stdout.String()
+		if shown != "…\n" {
+			require.Equal(t, varying.ReplaceAllString(shown, ""), varying.ReplaceAllString(out, ""), command)
+		}
+	}
+}
