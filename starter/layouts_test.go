@@ -132,6 +132,7 @@ func TestFivetranLayoutAccumulates(t *testing.T) {
 			w.later(2 * time.Hour)
 		}
 		stage := w.hub.Pipelines("deals")[0].Stages[0]
+		require.NoError(w, w.hub.Edit("deals", archived, map[string]string{"dealstage": "lost"}))
 		survivor, err := w.hub.Merge("deals", winner, loser)
 		require.NoError(w, errors.Join(err, w.hub.Archive("deals", archived), w.hub.Delete("deals", deleted), w.hub.RemoveStage("deals", "default", stage.ID)))
 		move(10)
@@ -151,7 +152,7 @@ func TestFivetranLayoutAccumulates(t *testing.T) {
 		deals := func() []row {
 			return w.raw("deal_id, portal_id, is_deleted, _fivetran_deleted, property_dealname, deal_pipeline_id, deal_pipeline_stage_id, owner_id", "deal", fmt.Sprint("deal_id >= ", busy))
 		}
-		want := []row{whole(archived, "archived", "s0", true), whole(busy, "busy", "s31", false), gone(deleted), gone(winner), gone(loser), whole(survivor, "winner", "s0", false)}
+		want := []row{whole(archived, "archived", "lost", true), whole(busy, "busy", "s31", false), gone(deleted), gone(winner), gone(loser), whole(survivor, "winner", "s0", false)}
 		w.requireRows("deal", want, deals())
 		w.requireRows("merged_deal", []row{{"deal_id": survivor, "merged_deal_id": winner}, {"deal_id": survivor, "merged_deal_id": loser}},
 			w.raw("deal_id, merged_deal_id", "merged_deal", "1 = 1"))
@@ -164,6 +165,7 @@ func TestFivetranLayoutAccumulates(t *testing.T) {
 			require.Equal(w, []any{path[i+1]["_fivetran_start"], false}, []any{r["_fivetran_end"], r["_fivetran_active"]}, r["value"])
 		}
 		require.Equal(w, []any{"s31", true}, []any{path[30]["value"], path[30]["_fivetran_active"]})
+		require.Equal(w, []row{{"value": "lost"}}, w.raw(`"value"`, "deal_stage", fmt.Sprint("_fivetran_active = 1 AND deal_id = ", archived)))
 		revisions := func(id int64, names ...string) int {
 			return len(w.raw("deal_id", "deal_property_history", fmt.Sprintf(`deal_id = %d AND "name" IN ('%s')`, id, strings.Join(names, "', '"))))
 		}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/hubweave/hubweave/activities"
 	"github.com/hubweave/hubweave/pkg/embedded"
+	"github.com/hubweave/hubweave/pkg/report"
 )
 
 // TestRecord writes the histories in testdata anew. Run it with `make golden`.
@@ -24,7 +25,7 @@ func TestRecord(t *testing.T) {
 	for name, record := range map[string]func(*recording){
 		"success": recordSuccess, "failed_table": recordFailedTable, "quota_wait": recordQuotaWait,
 		"pause": recordPause, "archive": recordArchive, "restart": recordRestart,
-		"renewal": recordRenewal, "registry": recordRegistry, "due": recordDue,
+		"renewal": recordRenewal, "registry": recordRegistry, "due": recordDue, "push": recordPush,
 	} {
 		t.Run(name, func(t *testing.T) { record(newRecording(t, server.Frontend, name)) })
 	}
@@ -148,4 +149,19 @@ func recordDue(r *recording) {
 	r.save("due_overlap", r.start(r.in.Name.Due("crm")+"-2", r.in.Name.DueQueue(), Due), enums.EVENT_TYPE_WORKFLOW_EXECUTION_COMPLETED)
 	close(release)
 	r.save("due", first, enums.EVENT_TYPE_WORKFLOW_EXECUTION_COMPLETED)
+}
+
+func (*standIns) PreparePush(context.Context, activities.Run, activities.PushOptions) error {
+	return nil
+}
+func (*standIns) SendPush(context.Context, activities.Run) error { return nil }
+func (*standIns) ConcludePush(_ context.Context, outcome report.Run) (report.Run, error) {
+	return outcome, nil
+}
+
+func recordPush(r *recording) {
+	r.work(&standIns{}, &controlStandIns{})
+	run, err := activities.StartPush(r.ctx, r.client, r.in.Name, r.in.Sync, activities.PushOptions{})
+	require.NoError(r.t, err)
+	r.save("push", execution{run.GetID(), run.GetRunID()}, enums.EVENT_TYPE_WORKFLOW_EXECUTION_COMPLETED)
 }

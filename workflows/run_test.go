@@ -76,18 +76,18 @@ func (s *standIns) Load(_ context.Context, in activities.TableInput) (*activitie
 	return l, nil
 }
 
-func (s *standIns) Publish(_ context.Context, in activities.TableInput) error {
+func (s *standIns) Publish(_ context.Context, in activities.TableInput) (int64, error) {
 	s.mu.Lock()
 	s.calls[in.Table.Name]++
 	n := s.calls[in.Table.Name]
 	s.mu.Unlock()
 	switch {
 	case !in.Loading.Complete:
-		return final(activities.Superseded, "files have gone")
+		return 0, final(activities.Superseded, "files have gone")
 	case s.publish != nil:
-		return s.publish(in.Table.Name, n)
+		return in.Loading.Staging.Rows, s.publish(in.Table.Name, n)
 	}
-	return nil
+	return in.Loading.Staging.Rows, nil
 }
 
 func (s *standIns) Progress(context.Context, activities.Run) ([]spool.Progress, error) {

@@ -14,7 +14,7 @@ import (
 // source in the folder records has not seen. It gives emit the record as it is
 // in the recycle bin, or as it is if it lives after all, or else a Gone one.
 func (s Objects) ReadVanished(ctx context.Context, job *Job, records spool.Folder, expected []int64, emit func(*hubspot.Record) error) error {
-	r := &vanishedReader{source: s, job: job, emit: emit, selection: hubspot.NewSelection(s.Properties, false)}
+	r := &vanishedReader{source: s, job: job, emit: emit, selection: hubspot.NewSelection(s.Properties, s.History)}
 	if job.Out.Position == 0 {
 		parts, err := (&spool.Manifest{Folder: records}).CatchUp(liveIDs.ID)
 		if err != nil {
@@ -31,6 +31,9 @@ func (s Objects) ReadVanished(ctx context.Context, job *Job, records spool.Folde
 	}
 	return job.run(ctx)
 }
+
+// withoutBin are the types whose archived records HubSpot may refuse to give. For any other, a refusal must not pass for a deletion.
+var withoutBin = []string{"meetings", "communications"}
 
 // vanishedReader looks among the archived records first, so that one which is restored meanwhile is found.
 type vanishedReader struct {
@@ -56,7 +59,7 @@ func (r *vanishedReader) take(hubspot.Budget) call {
 	if inBin {
 		from, selection = &r.Unseen, selection.Archived()
 	}
-	ids, finish := from.take(r.job.Client.PageSize(hubspot.MaxPage))
+	ids, finish := from.take(r.source.batchSize(r.job.Client))
 	return func(ctx context.Context) (func() error, error) {
 		records, err := r.job.Client.BatchRead(ctx, r.source.Type.ID, ids, selection)
 		return func() error {
@@ -77,6 +80,6 @@ func (r *vanishedReader) take(hubspot.Budget) call {
 				}
 			}
 			return nil
-		}, unless(err, inBin && hubspot.Status(err) == http.StatusBadRequest) // some types have no bin
+		}, unless(err, inBin && hubspot.Status(err) == http.StatusBadRequest && slices.Contains(withoutBin, r.source.Type.Name))
 	}
 }

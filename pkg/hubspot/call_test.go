@@ -43,7 +43,7 @@ func TestFaultsEndAfterEightTries(t *testing.T) {
 		err := list(t, c)
 		var status *StatusError
 		require.ErrorAs(t, err, &status)
-		require.Equal(t, &StatusError{Status: 503, CorrelationID: "abc-1"}, status)
+		require.EqualExportedValues(t, &StatusError{Status: 503, CorrelationID: "abc-1"}, status)
 		require.False(t, Permanent(err))
 		require.Len(t, s.requests(), 8)
 		require.InDelta(t, 16, time.Since(start).Seconds(), 4.2)

@@ -158,7 +158,11 @@ func (l Layout) engagements(t recordTable) layout.Feed[*hubspot.Record] {
 	return layout.Feed[*hubspot.Record]{
 		Shared: true,
 		Table:  l.table("engagement", "activity of any type", 1, &table.Keep{}, column("id", table.BigInt, "`id`"), code("type", kindSource), portalID),
-		Write:  func(w *table.Writer, r *hubspot.Record) { l.end(w.Int(r.ID).Text(t.kind(r)).Int(l.Account)) },
+		Write: func(w *table.Writer, r *hubspot.Record) {
+			if !r.Gone { // its row stays, with the type that it had
+				l.end(w.Int(r.ID).Text(t.kind(r)).Int(l.Account))
+			}
+		},
 	}
 }
 
