@@ -72,7 +72,7 @@ func (p *property) definition() object {
 		"options": options, "calculated": p.Calculated, "hidden": p.Hidden, "hasUniqueValue": p.Unique, "externalOptions": false,
 		"formField": false, "displayOrder": -1, "dataSensitivity": p.Sensitivity, "archived": p.Archived,
 		"modificationMetadata": object{
-			"readOnlyValue":      p.system || p.Calculated || strings.HasPrefix(p.FieldType, "calculation_"),
+			"readOnlyValue":      p.readOnly(),
 			"readOnlyDefinition": p.builtIn, "archivable": !p.builtIn,
 		},
 	}

@@ -12,21 +12,16 @@ import (
 const maxAssociationInputs = 1000
 
 func (s *Server) readAssociations(c *call) *apiError {
-	var body struct {
-		Inputs []batchInput `json:"inputs"`
-	}
-	if err := c.decode(&body); err != nil {
+	inputs, err := decodeInputs[batchInput](c, maxAssociationInputs)
+	if err != nil {
 		return err
 	}
-	if body.Inputs == nil || len(body.Inputs) > maxAssociationInputs {
-		return invalid("inputs is required, and the maximum number of inputs in this batch request is %d.", maxAssociationInputs)
-	}
-	c.delay = time.Duration(len(body.Inputs)) * s.options.Latency.PerAssociationInput
+	c.delay = time.Duration(len(inputs)) * s.options.Latency.PerAssociationInput
 	c.out = append(c.out, `{"status":"COMPLETE","results":[`...)
 	var errors []byte
 	errorCount := 0
 	// The order of results is not promised, so it is reversed.
-	for _, input := range slices.Backward(body.Inputs) {
+	for _, input := range slices.Backward(inputs) {
 		id, ok := parseID(string(input.ID))
 		r := c.from.find(id)
 		if !ok || r.state != live && s.options.Quirks.DeadIDFailsBatch {

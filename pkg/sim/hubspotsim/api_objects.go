@@ -127,30 +127,6 @@ func (t *objectType) walkTwice(from int64, want state) iter.Seq[record] {
 	}
 }
 
-// finder returns the way to look up the inputs of a read: by id, or by a unique property.
-func (t *objectType) finder(idProperty string, want state) (func(string) record, *apiError) {
-	p := t.byName[idProperty]
-	if idProperty == "" || p == t.key {
-		return func(text string) record {
-			if id, ok := parseID(text); ok {
-				return t.resolve(id)
-			}
-			return record{}
-		}, nil
-	}
-	if p == nil || !p.Unique && (t.id != contactsID || p.Name != "email") {
-		return nil, invalid("Unable to read by non-unique property %s", idProperty)
-	}
-	ids := map[string]int64{}
-	var r record
-	for r = range t.walk(0, 1, want) {
-		if value := t.value(&r, p); value != "" {
-			ids[strings.ToLower(value)] = r.id
-		}
-	}
-	return func(text string) record { return t.find(ids[strings.ToLower(text)]) }, nil
-}
-
 func (s *Server) getObject(c *call) *apiError {
 	w, err := s.queryRenderer(c)
 	if err != nil {
@@ -212,9 +188,13 @@ func (s *Server) batchRead(c *call) *apiError {
 	for i := range found {
 		w.add(&found[i])
 	}
-	s.closeBatch(c, min(len(missing), 1), appendJSON(nil, apiError{
-		Status: "error", Category: "OBJECT_NOT_FOUND", Context: errorContext{"ids": missing},
-		Message: "Could not get some " + strings.ToUpper(c.from.singular) + " objects, they may be deleted or not exist.",
-	}))
+	s.closeBatch(c, min(len(missing), 1), appendJSON(nil, c.from.notFound(missing)))
 	return nil
+}
+
+func (t *objectType) notFound(ids []string) *apiError {
+	return &apiError{
+		Status: "error", Category: "OBJECT_NOT_FOUND", Context: errorContext{"ids": ids},
+		Message: "Could not get some " + strings.ToUpper(t.singular) + " objects, they may be deleted or not exist.",
+	}
 }

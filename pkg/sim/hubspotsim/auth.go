@@ -18,7 +18,7 @@ func (s *Server) grantDefaultScopes() {
 		"oauth": true, "crm.objects.custom.read": true, eventsScope: true, definitionsScope: true, salesEmailScope: true,
 	}
 	for _, t := range s.types {
-		for _, scope := range []string{t.readScopes()[0], t.sensitiveScope(Sensitive), t.sensitiveScope(HighlySensitive)} {
+		for _, scope := range []string{t.readScopes()[0], t.writeScope(), t.sensitiveScope(Sensitive), t.sensitiveScope(HighlySensitive)} {
 			s.scopes[scope] = true
 		}
 	}
@@ -38,8 +38,8 @@ func (s *Server) SetToken(token string) {
 	s.token = token
 }
 
-// GrantScope gives the token a scope. It starts with the read scope of every
-// type and of its sensitive properties, and with those for events.
+// GrantScope gives the token a scope. It starts with the read and write scopes of
+// every type, the read scopes of its sensitive properties, and with those for events.
 func (s *Server) GrantScope(scope string) { s.setScope(scope, true) }
 
 // RevokeScope takes away a scope, such as "crm.objects.deals.read", "tickets" or "business-intelligence".
@@ -97,9 +97,12 @@ func missingScopes(alternatives []string) *apiError {
 	}
 }
 
-// needType refuses a token that may not read a type, or with schemaOnly its definitions.
-func (set scopeSet) needType(t *objectType, schemaOnly bool) *apiError {
-	if schemaOnly {
+// needType refuses a token that may not make a family's requests of a type.
+func (set scopeSet) needType(t *objectType, family Family) *apiError {
+	if family.Writes() {
+		return set.need(t.writeScope())
+	}
+	if family == FamilyProperties {
 		return set.need(append(t.readScopes(), "crm.schemas."+t.scope+".read")...)
 	}
 	if t.id == emailsID && !set[salesEmailScope] {

@@ -77,6 +77,13 @@ func (t typeInfo) readScopes() []string {
 	return []string{"crm.objects." + t.scope + ".read"}
 }
 
+func (t typeInfo) writeScope() string {
+	if t.id == ticketsID {
+		return "tickets"
+	}
+	return "crm.objects." + t.scope + ".write"
+}
+
 func (t typeInfo) sensitiveScope(sensitivity string) string {
 	return "crm.objects." + t.scope + "." + sensitivity + ".read"
 }

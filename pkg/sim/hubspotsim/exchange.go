@@ -68,6 +68,9 @@ func (s *Server) exchange(w http.ResponseWriter, r *http.Request, e endpoint) {
 	if refusal == nil {
 		refusal = s.serve(c, e)
 	}
+	if fault == Fault502AfterServing {
+		refusal = htmlError(http.StatusBadGateway)
+	}
 	if refusal != nil {
 		c.refuse(refusal)
 	}
@@ -75,7 +78,7 @@ func (s *Server) exchange(w http.ResponseWriter, r *http.Request, e endpoint) {
 
 	body := c.out
 	*buffer = c.out
-	if strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+	if len(body) > 0 && strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
 		// Only the compressed copy is held while the reply waits.
 		packed := gzipBuffers.Get().(*bytes.Buffer)
 		defer gzipBuffers.Put(packed)
@@ -133,8 +136,12 @@ func (s *Server) admit(c *call, e endpoint, fault Fault) *apiError {
 }
 
 func (s *Server) serve(c *call, e endpoint) *apiError {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
+	lock := s.mu.RLocker()
+	if e.family.Writes() {
+		lock = &s.mu
+	}
+	lock.Lock()
+	defer lock.Unlock()
 	if err := c.allowedBy(s.scopes, e); err != nil {
 		return err
 	}
@@ -163,7 +170,7 @@ func (c *call) allowedBy(scopes scopeSet, e endpoint) *apiError {
 		if side.t == nil {
 			return unknownType(side.name)
 		}
-		if err := scopes.needType(side.t, e.family == FamilyProperties); err != nil {
+		if err := scopes.needType(side.t, e.family); err != nil {
 			return err
 		}
 	}

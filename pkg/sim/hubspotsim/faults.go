@@ -11,7 +11,9 @@ import (
 // Fault is a way for a request to fail.
 type Fault string
 
-// The faults. Those up to FaultStall pass when the request is repeated.
+// The faults. Those up to Fault502AfterServing pass when the request is repeated.
+// That one, FaultReset, FaultCutBody and FaultStall strike once the request has
+// been served, so a write takes place and its reply is lost.
 const (
 	NoFault Fault = ""
 
@@ -27,6 +29,7 @@ const (
 	FaultReset                 Fault = "connection reset"
 	FaultCutBody               Fault = "body cut short"
 	FaultStall                 Fault = "stalled reply" // half of the body, then silence
+	Fault502AfterServing       Fault = "502 after serving"
 
 	Fault400   Fault = "400"
 	Fault403   Fault = "403" // in the older shape, which names no scope

@@ -29,6 +29,7 @@ type objectType struct {
 	changedIDs []int64 // ascending
 	lastID     int64
 	links      map[*objectType]*direction
+	unique     uniqueIndex
 }
 
 // cluster is a run of generated records whose ids lie about stride apart.
@@ -70,6 +71,7 @@ func newObjectType(info typeInfo, spec TypeSpec, seed uint64) *objectType {
 		typeInfo: info, spec: spec, seed: hashOf(seed, info.id), revisionCap: info.historyCap(),
 		count: spec.Records + spec.Archived, byName: map[string]*property{},
 		changed: map[int64]*versions{}, links: map[*objectType]*direction{},
+		unique: uniqueIndex{ids: map[*property]map[string]int64{}},
 	}
 	t.defineProperties()
 	// Every type starts at the same id by default, since ids are unique only within a type.
@@ -153,6 +155,11 @@ func (t *objectType) store(r record, now, lag int64) {
 	}
 	v.past = append(v.past[v.newestIndexed(now):], next)
 	t.lastID = max(t.lastID, r.id)
+	for p, ids := range t.unique.ids {
+		if r.state == live {
+			t.addKeys(ids, v.current(), p)
+		}
+	}
 }
 
 // walk yields the records in a state by id, from the given id on, upwards (step 1) or downwards (step -1).

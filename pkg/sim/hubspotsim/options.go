@@ -157,5 +157,7 @@ type Quirks struct {
 	DeadIDFailsBatch       bool // 400 for a whole association batch that names a record that is not live
 	AssociationsHideLimits bool // association replies carry the rate headers of the general limit
 
+	ResultsWithoutTraceIDs bool // the results of a write do not echo objectWriteTraceId
+
 	UnknownFields bool // replies have fields that no specification lists
 }

@@ -18,6 +18,11 @@ const (
 	FamilyGet              Family = "get"
 	FamilyBatchRead        Family = "batch_read"
 	FamilySearch           Family = "search"
+	FamilyCreate           Family = "create"
+	FamilyUpdate           Family = "update"
+	FamilyUpsert           Family = "upsert"
+	FamilyArchive          Family = "archive"
+	FamilyAssociate        Family = "associate"
 	FamilyAssociations     Family = "associations"
 	FamilyLabels           Family = "labels"
 	FamilyEventTypes       Family = "event_types"
@@ -38,6 +43,11 @@ const (
 	FamilyUnknown          Family = "unknown" // no such path
 )
 
+// Writes reports whether the family's requests change the account.
+func (f Family) Writes() bool {
+	return f == FamilyCreate || f == FamilyUpdate || f == FamilyUpsert || f == FamilyArchive || f == FamilyAssociate
+}
+
 // api is a group of endpoints under its dated and legacy path prefixes. {v} stands for each dated version.
 type api struct {
 	prefixes  []string
@@ -45,7 +55,7 @@ type api struct {
 }
 
 // endpoint is one operation. The path wildcards {type} and {to} are resolved,
-// and their scopes checked, before serve runs under the account's read lock.
+// and their scopes checked, before serve runs under the account's lock, which only a write holds alone.
 type endpoint struct {
 	method, path string
 	family       Family
@@ -80,10 +90,16 @@ func routes() []api {
 			{get, "/{type}", FamilyList, general, nil, (*Server).listObjects},
 			{get, "/{type}/{id}", FamilyGet, general, nil, (*Server).getObject},
 			{post, "/{type}/batch/read", FamilyBatchRead, general, nil, (*Server).batchRead},
+			{post, "/{type}/batch/create", FamilyCreate, general, nil, (*Server).writeObjects},
+			{post, "/{type}/batch/update", FamilyUpdate, general, nil, (*Server).writeObjects},
+			{post, "/{type}/batch/upsert", FamilyUpsert, general, nil, (*Server).writeObjects},
+			{post, "/{type}/batch/archive", FamilyArchive, general, nil, (*Server).archiveObjects},
 			{post, "/{type}/search", FamilySearch, searches, nil, (*Server).search},
 		}},
 		{[]string{"/crm/associations/{v}", "/crm/v4/associations"}, []endpoint{
 			{post, "/{type}/{to}/batch/read", FamilyAssociations, associations, nil, (*Server).readAssociations},
+			{post, "/{type}/{to}/batch/create", FamilyAssociate, associations, nil, (*Server).labelLinks},
+			{post, "/{type}/{to}/batch/associate/default", FamilyAssociate, associations, nil, (*Server).defaultLinks},
 			{get, "/{type}/{to}/labels", FamilyLabels, associations, nil, (*Server).listLabels},
 		}},
 		{[]string{"/events/event-occurrences/{v}", "/events/v3/events"}, []endpoint{

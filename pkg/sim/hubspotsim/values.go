@@ -163,6 +163,9 @@ func generatorFor(p Property) generator {
 	if len(p.Options) > 0 {
 		return oneOf(p.Options...)
 	}
+	if p.Unique {
+		return serial
+	}
 	switch p.Type {
 	case "number":
 		return between(0, 100_000)

@@ -35,6 +35,7 @@ type errorContext map[string][]string
 
 type errorDetail struct {
 	Message string       `json:"message"`
+	Code    string       `json:"code,omitempty"`
 	Context errorContext `json:"context"`
 }
 
