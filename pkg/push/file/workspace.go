@@ -1,0 +1,156 @@
+package file
+
+import (
+	"bufio"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/duckdb/duckdb-go/v2"
+
+	"github.com/hubweave/hubweave/pkg/push"
+	"github.com/hubweave/hubweave/pkg/table"
+)
+
+// relation is a file's rows as DuckDB reads them.
+type relation struct {
+	path string
+	// from is a FROM clause that has a column named position, with %s for the path.
+	from    string
+	columns []push.Column
+	// values holds an expression of type VARCHAR for each of the columns.
+	values []string
+}
+
+// workspace is an in-memory database and a private folder.
+type workspace struct {
+	dir  string
+	db   *sql.DB
+	conn *sql.Conn
+}
+
+func newWorkspace(ctx context.Context, parent string) (w *workspace, err error) {
+	if parent, err = filepath.Abs(parent); err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp(parent, "reading-")
+	if err != nil {
+		return nil, err
+	}
+	settings := url.Values{
+		"memory_limit":                 {"1GB"},
+		"threads":                      {"1"}, // more would hold rows back to keep their order
+		"temp_directory":               {filepath.Join(dir, "spill")},
+		"enable_external_file_cache":   {"false"},
+		"autoinstall_known_extensions": {"false"},
+		"autoload_known_extensions":    {"false"},
+	}
+	connector, err := duckdb.NewConnector("?"+settings.Encode(), nil)
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	w = &workspace{dir: dir, db: sql.OpenDB(connector)}
+	if w.conn, err = w.db.Conn(ctx); err == nil {
+		err = registerPlain(w.conn)
+	}
+	if err != nil {
+		return nil, errors.Join(err, w.close())
+	}
+	return w, nil
+}
+
+func (w *workspace) close() (err error) {
+	if w.conn != nil {
+		err = w.conn.Close()
+	}
+	return errors.Join(err, w.db.Close(), os.RemoveAll(w.dir))
+}
+
+// stage has fill write the file that its relation reads. A failure to write shows when it returns.
+func (w *workspace) stage(fill func(*bufio.Writer) (relation, error)) (relation, error) {
+	file, err := os.Create(filepath.Join(w.dir, "staged"))
+	if err != nil {
+		return relation{}, err
+	}
+	staged := bufio.NewWriter(file)
+	rows, err := fill(staged)
+	rows.path = file.Name()
+	return rows, errors.Join(err, staged.Flush(), file.Close())
+}
+
+// export writes the rows to out, in the smallest row groups that DuckDB makes.
+func (w *workspace) export(ctx context.Context, rows relation, out string) (push.Source, error) {
+	part := table.Part{Path: out, Columns: []string{"position"}}
+	values, sizes := []string{"position"}, []string{"0"}
+	for i, value := range rows.values {
+		part.Columns = append(part.Columns, fmt.Sprint("column ", i+1))
+		values = append(values, fmt.Sprintf(`nullif(%s, '') AS "column %d"`, value, i+1))
+		sizes = append(sizes, fmt.Sprintf(`strlen("column %d")`, i+1))
+	}
+	written := filepath.Join(w.dir, "rows.parquet")
+	result, err := w.conn.ExecContext(ctx, fmt.Sprintf(`COPY (
+		SELECT * REPLACE (if(list_sum([%s]) > %d, error('long row ' || position), position) AS position) FROM (SELECT %s FROM %s)
+		) TO %s (FORMAT parquet, ROW_GROUP_SIZE 2048)`,
+		strings.Join(sizes, ", "), maxRowBytes, strings.Join(values, ", "), fmt.Sprintf(rows.from, pattern(rows.path)), literal(written)))
+	if err != nil {
+		return push.Source{}, w.explain(ctx, err)
+	}
+	if part.Rows, err = result.RowsAffected(); err != nil {
+		return push.Source{}, err
+	}
+	return push.Source{Part: part, Columns: rows.columns}, publish(written, out)
+}
+
+// publish makes a file private and durable, and moves it into place.
+func publish(written, out string) error {
+	file, err := os.OpenFile(written, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(file.Chmod(0o600), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(written, out)
+}
+
+var longRow = regexp.MustCompile(`^Invalid Input Error: long row (\d+)`)
+
+// explain replaces an error of DuckDB's that may quote the file.
+func (w *workspace) explain(ctx context.Context, err error) error {
+	failure, _ := errors.AsType[*duckdb.Error](err)
+	switch long := longRow.FindStringSubmatch(err.Error()); {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case long != nil:
+		row, _ := strconv.Atoi(long[1]) // the pattern has checked it
+		return tooLong(row)
+	case failure != nil && failure.Type == duckdb.ErrorTypeOutOfMemory:
+		return fault(0, "reading it takes more than 1 GB of memory", "leave out the columns that are not pushed, or split the file")
+	case failure != nil && failure.Type == duckdb.ErrorTypeIO && strings.Contains(failure.Msg, w.dir):
+		return err // the spool's disk is at fault
+	}
+	return fault(0, "the file is damaged or cut short, or holds bytes that are not UTF-8 text", "export it again, without binary columns")
+}
+
+func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+var globEscapes = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
+
+// pattern is a literal that matches only path.
+func pattern(path string) string { return literal(globEscapes.Replace(path)) }
+
+// readerColumns names a position and some columns, c0 onwards, for one of DuckDB's readers.
+func readerColumns(n int, kind string) string {
+	columns := []string{"position: 'BIGINT'"}
+	for i := range n {
+		columns = append(columns, fmt.Sprintf("c%d: '%s'", i, kind))
+	}
+	return "{" + strings.Join(columns, ", ") + "}"
+}
