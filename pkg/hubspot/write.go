@@ -119,10 +119,10 @@ func (c *Client) Write(ctx context.Context, verb Verb, typeID string, inputs []I
 	return outcomes, err
 }
 
-// Find returns the ids of the live records that have some values of a unique
+// Find returns the live records that have some values of a unique
 // property, or of the record id if that is empty. It takes up to MaxPage distinct values.
-func (c *Client) Find(ctx context.Context, typeID, property string, values []string) (map[string]int64, error) {
-	found := map[string]int64{}
+func (c *Client) Find(ctx context.Context, typeID, property string, values []string) (map[string]Record, error) {
+	found := map[string]Record{}
 	if len(values) == 0 {
 		return found, nil
 	}
@@ -152,10 +152,10 @@ func (c *Client) Find(ctx context.Context, typeID, property string, values []str
 			return property == "" && strconv.FormatInt(r.ID, 10) == value || property != "" && strings.EqualFold(r.Value(property), value)
 		}); {
 		case i >= 0:
-			found[value] = page.Records[i].ID
+			found[value] = page.Records[i]
 		case property == "": // also an id that was merged away
 		case len(values) == 1 && len(page.Records) == 1:
-			found[value] = page.Records[0].ID
+			found[value] = page.Records[0]
 		case len(values) > 1 && len(page.Records) > 0 && !slices.ContainsFunc(page.notFound, func(id text) bool { return strings.EqualFold(string(id), value) }):
 			unsure = append(unsure, value)
 		}

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/hubweave/hubweave/pkg/config"
 	"github.com/hubweave/hubweave/pkg/hubspot"
@@ -23,6 +25,8 @@ type batch struct {
 	verdicts []verdict
 	// intended says that this attempt has recorded the intent to create, and acted that HubSpot may have.
 	intended, acted bool
+	// since is the time of the intent, by HubSpot's clock.
+	since time.Time
 }
 
 // open returns those of some rows that have no verdict yet.
@@ -56,8 +60,8 @@ func (b *batch) send(ctx context.Context) error {
 	return b.link(ctx, rows)
 }
 
-// find returns the ids of the records that rows name by a unique property, by row.
-func (b *batch) find(ctx context.Context, property string, rows []int) (map[int]int64, error) {
+// find returns the records that rows name by a unique property, by row.
+func (b *batch) find(ctx context.Context, property string, rows []int) (map[int]hubspot.Record, error) {
 	var values []string
 	for _, i := range rows {
 		values = append(values, b.valueOf(i, property))
@@ -66,25 +70,25 @@ func (b *batch) find(ctx context.Context, property string, rows []int) (map[int]
 		property = ""
 	}
 	found, err := b.findAll(ctx, b.Type.ID, property, values)
-	ids := map[int]int64{}
+	records := map[int]hubspot.Record{}
 	for n, i := range rows {
-		if id, ok := found[values[n]]; ok {
-			ids[i] = id
+		if record, ok := found[values[n]]; ok {
+			records[i] = record
 		}
 	}
-	return ids, err
+	return records, err
 }
 
-func (b *batch) findAll(ctx context.Context, typeID, property string, values []string) (map[string]int64, error) {
-	all := map[string]int64{}
+func (b *batch) findAll(ctx context.Context, typeID, property string, values []string) (map[string]hubspot.Record, error) {
+	all := map[string]hubspot.Record{}
 	values = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(values))), func(value string) bool { return value == "" })
 	for chunk := range slices.Chunk(values, hubspot.MaxPage) {
 		found, err := b.client.Find(ctx, typeID, property, chunk)
 		if _, refused := hubspot.Refusal(err); refused { // for a value that no record can have, or two that are one
-			found, err = map[string]int64{}, nil
+			found, err = map[string]hubspot.Record{}, nil
 			for half := range slices.Chunk(chunk, (len(chunk)+1)/2) {
 				if len(chunk) > 1 && err == nil {
-					var some map[string]int64
+					var some map[string]hubspot.Record
 					some, err = b.findAll(ctx, typeID, property, half)
 					maps.Copy(found, some)
 				}
@@ -156,7 +160,8 @@ func (b *batch) call(ctx context.Context, verb hubspot.Verb, inputs []hubspot.In
 	}
 	if !b.intended {
 		// It can be added once, so of two attempts at a batch only one sends.
-		if err := spool.Add(b.run, intentFile(b.number), true); err != nil {
+		b.since = b.client.Now()
+		if err := spool.Add(b.run, intentFile(b.number), b.since); err != nil {
 			return nil, err
 		}
 		b.intended = true
@@ -177,7 +182,7 @@ var errLostReplies = errors.New("HubSpot's replies to a create keep getting lost
 // create sends a row again only when a read has shown that its record is not
 // there. A first request that arrives after all then fails on the unique value.
 func (b *batch) create(ctx context.Context, rows []int) error {
-	b.acted = begun(b.run, b.number)
+	b.since, b.acted = intent(b.run, b.number)
 	b.intended = b.acted
 	for range maxCreates {
 		if b.acted || b.Key != "" {
@@ -195,16 +200,19 @@ func (b *batch) create(ctx context.Context, rows []int) error {
 	return errLostReplies
 }
 
-// settle gives a verdict to each row whose record exists, or may.
+// settle gives a verdict to each row whose record exists, or may. One that is older than the intent is not this push's work.
 func (b *batch) settle(ctx context.Context, rows []int) error {
-	ids, err := b.find(ctx, b.Witness, rows)
+	records, err := b.find(ctx, b.Witness, rows)
+	credited := map[int64]bool{} // with no key, two rows can have one unique value
 	for _, i := range rows {
-		switch _, exists := ids[i]; {
+		switch record, exists := records[i]; {
 		case err != nil:
-		case exists && b.acted:
-			b.verdicts[i] = verdict{Fate: written}
-		case exists:
+		case exists && b.acted && !record.CreatedAt.Before(b.since) && !credited[record.ID]:
+			b.verdicts[i], credited[record.ID] = verdict{Fate: written}, true
+		case exists && b.Key != "":
 			b.verdicts[i] = verdict{Fate: unchanged}
+		case exists:
+			b.verdicts[i] = verdict{rejected, fmt.Sprintf("the %s %d already has this %s", b.Type.Singular, record.ID, b.Witness)}
 		case b.valueOf(i, b.Witness) == "":
 			b.verdicts[i] = unanswered
 		}
@@ -216,23 +224,26 @@ var unanswered = verdict{uncertain, "it was sent and no reply came; look for the
 
 func (b *batch) newRecord(i int) hubspot.Input {
 	in := b.input(b.rows[i], true)
+	byType := map[string][]hubspot.NewLink{} // an id is unique only within its type
 	for _, target := range b.rows[i].Links {
-		in.Links = withType(in.Links, hubspot.NewLink{To: hubspot.Reference{ID: target.id}}, b.Links[target.Link].Type)
+		link := b.Links[target.Link]
+		byType[link.To.ID] = withType(byType[link.To.ID], hubspot.NewLink{To: hubspot.Reference{ID: target.id}}, link.Type)
 	}
+	in.Links = slices.Concat(slices.Collect(maps.Values(byType))...)
 	return in
 }
 
 // upsertByEmail keeps to calls that leave a contact's other properties alone.
 func (b *batch) upsertByEmail(ctx context.Context, rows []int) error {
 	for range maxCreates {
-		ids, err := b.find(ctx, b.Key, rows)
+		records, err := b.find(ctx, b.Key, rows)
 		if err != nil {
 			return err
 		}
-		known := slices.DeleteFunc(slices.Clone(rows), func(i int) bool { return ids[i] == 0 })
+		known := slices.DeleteFunc(slices.Clone(rows), func(i int) bool { return records[i].ID == 0 })
 		err = b.write(ctx, hubspot.Update, known, func(i int) hubspot.Input {
 			in := b.input(b.rows[i], false)
-			in.ID, in.IDProperty = strconv.FormatInt(ids[i], 10), ""
+			in.ID, in.IDProperty = strconv.FormatInt(records[i].ID, 10), ""
 			return in
 		})
 		if err != nil {
@@ -252,14 +263,14 @@ func (b *batch) upsertByEmail(ctx context.Context, rows []int) error {
 
 // archive reads first, since HubSpot takes any id in silence, and one that was merged away may name its survivor.
 func (b *batch) archive(ctx context.Context, rows []int) error {
-	ids, err := b.find(ctx, b.Key, rows)
+	records, err := b.find(ctx, b.Key, rows)
 	if err != nil {
 		return err
 	}
 	for _, i := range rows {
-		if ids[i] == 0 {
+		if records[i].ID == 0 {
 			b.verdicts[i] = verdict{Fate: unchanged}
 		}
 	}
-	return b.write(ctx, hubspot.Archive, b.open(rows), func(i int) hubspot.Input { return hubspot.Input{ID: strconv.FormatInt(ids[i], 10)} })
+	return b.write(ctx, hubspot.Archive, b.open(rows), func(i int) hubspot.Input { return hubspot.Input{ID: strconv.FormatInt(records[i].ID, 10)} })
 }

@@ -16,12 +16,12 @@ func (b *batch) findTargets(ctx context.Context) error {
 	for n, link := range b.Links {
 		var keys []string
 		b.eachTarget(n, func(_ int, target *Target) { keys = append(keys, target.Key) })
-		ids, err := b.findAll(ctx, link.To.ID, link.Key, keys)
+		records, err := b.findAll(ctx, link.To.ID, link.Key, keys)
 		if err != nil {
 			return err
 		}
 		b.eachTarget(n, func(i int, target *Target) {
-			if target.id = ids[target.Key]; target.id == 0 {
+			if target.id = records[target.Key].ID; target.id == 0 {
 				b.verdicts[i] = verdict{rejected, fmt.Sprintf("there is no %s with the %s %s to link it to", link.To.Singular, cmp.Or(link.Key, "id"), target.Key)}
 			}
 		})
@@ -54,17 +54,17 @@ func withType(links []hubspot.NewLink, ends hubspot.NewLink, t hubspot.LinkType)
 // link makes the links of the rows that were updated or upserted.
 func (b *batch) link(ctx context.Context, rows []int) error {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(i int) bool { return b.verdicts[i].Fate != written || len(b.rows[i].Links) == 0 })
-	ids, err := b.find(ctx, b.Key, rows)
+	records, err := b.find(ctx, b.Key, rows)
 	if err != nil {
 		return err
 	}
 	for _, i := range rows {
-		if ids[i] == 0 {
+		if records[i].ID == 0 {
 			b.verdicts[i] = verdict{rejected, "its values were written, and then its record was not there to be linked"}
 		}
 	}
 	for n := range b.Links {
-		if err := b.associate(ctx, n, slices.Sorted(maps.Keys(ids)), ids); err != nil {
+		if err := b.associate(ctx, n, slices.Sorted(maps.Keys(records)), records); err != nil {
 			return err
 		}
 	}
@@ -72,12 +72,12 @@ func (b *batch) link(ctx context.Context, rows []int) error {
 }
 
 // associate makes one kind of link, halving the rows while HubSpot refuses some.
-func (b *batch) associate(ctx context.Context, n int, rows []int, ids map[int]int64) error {
+func (b *batch) associate(ctx context.Context, n int, rows []int, records map[int]hubspot.Record) error {
 	link := b.Links[n]
 	var links []hubspot.NewLink
 	b.eachTarget(n, func(i int, target *Target) {
 		if slices.Contains(rows, i) {
-			links = withType(links, hubspot.NewLink{From: hubspot.Reference{ID: ids[i]}, To: hubspot.Reference{ID: target.id}}, link.Type)
+			links = withType(links, hubspot.NewLink{From: hubspot.Reference{ID: records[i].ID}, To: hubspot.Reference{ID: target.id}}, link.Type)
 		}
 	})
 	links, err := b.keepingLabels(ctx, link, links)
@@ -94,7 +94,7 @@ func (b *batch) associate(ctx context.Context, n int, rows []int, ids map[int]in
 		b.verdicts[rows[0]] = verdict{rejected, "its values were written, and a link was refused: " + refusal}
 		return nil
 	}
-	return errors.Join(b.associate(ctx, n, rows[:len(rows)/2], ids), b.associate(ctx, n, rows[len(rows)/2:], ids))
+	return errors.Join(b.associate(ctx, n, rows[:len(rows)/2], records), b.associate(ctx, n, rows[len(rows)/2:], records))
 }
 
 // keepingLabels adds the types that links have now, which a label would otherwise replace. A link with no label needs no types.

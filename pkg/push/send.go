@@ -127,9 +127,15 @@ func (p *Plan) Send(ctx context.Context, client *hubspot.Client, run spool.Folde
 	return cmp.Or(failure, err, ctx.Err())
 }
 
+// intent returns when a batch was about to create records, if it has been. A file that cannot be read counts.
+func intent(run spool.Folder, batch int) (time.Time, bool) {
+	at, err := spool.Get[time.Time](run, intentFile(batch))
+	return at, !errors.Is(err, fs.ErrNotExist)
+}
+
 func begun(run spool.Folder, batch int) bool {
-	_, err := spool.Get[bool](run, intentFile(batch))
-	return err == nil
+	_, ok := intent(run, batch)
+	return ok
 }
 
 func (p *Plan) sendBatch(ctx context.Context, b *batch) (result, error) {
