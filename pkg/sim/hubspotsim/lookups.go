@@ -60,7 +60,10 @@ func seriesOf[T any](entries []T) series[T] {
 
 func (r series[T]) all() iter.Seq[T] {
 	return func(yield func(T) bool) {
-		for i := 0; i < r.count && yield(r.at(i)); i++ {
+		for i := range r.count {
+			if !yield(r.at(i)) {
+				return
+			}
 		}
 	}
 }
