@@ -41,6 +41,7 @@ func TestValuesGoByThePropertyAndTheWholeColumn(t *testing.T) {
 	}{
 		{property: hubspot.Property{Type: "string"}, values: "00123| a |1,234|03/04/2026", want: "00123| a |1,234|03/04/2026"},
 		{property: hubspot.Property{Type: "number"}, values: "00123| -5 |1.5E+3|n/a|0x10", want: "123|-5|1500|rejected|rejected"},
+		{property: hubspot.Property{Type: "number"}, values: "(1,200.50)|7-|(-7)|-7-|-", want: "-1200.5|-7|rejected|rejected|rejected"},
 		{property: hubspot.Property{Type: "number"}, values: "1,234|7", want: "needs decimal_mark"},
 		{property: hubspot.Property{Type: "number"}, values: "1.234", want: "needs decimal_mark"},
 		{property: hubspot.Property{Type: "number"}, values: "1.5|2,5", want: "needs decimal_mark"},

@@ -14,11 +14,14 @@ var numerals = map[string]*regexp.Regexp{
 	",": regexp.MustCompile(`^[-+]?(\d{0,60}|[1-9]\d{0,2}([. '’\x{a0}\x{202f}]\d{3}){1,20})(,\d{0,60})?([eE][-+]?\d{1,2})?$`),
 }
 
+// accounting matches a negative number as ledgers write it: (12.50) or 12.50-.
+var accounting = regexp.MustCompile(`^(?:\((.+)\)|(.+)-)$`)
+
 var errNumber = errors.New("is not a number")
 
 // readNumber returns a number as HubSpot takes it.
 func readNumber(text, mark string) (string, error) {
-	text = strings.Replace(text, "−", "-", 1)
+	text = accounting.ReplaceAllString(strings.Replace(text, "−", "-", 1), "-$1$2")
 	if !numerals[mark].MatchString(text) {
 		return "", errNumber
 	}

@@ -104,7 +104,7 @@ func tooWide(line int) error {
 // checkText refuses NUL too, which is how UTF-16 without a mark looks.
 func checkText(line int, text []byte) error {
 	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
-		return fault(line, "the text is not UTF-8", `save the file as UTF-8, which Excel calls "CSV UTF-8"`)
+		return fault(line, "the text is not UTF-8, or holds a NUL", `save the file as UTF-8, which Excel calls "CSV UTF-8"`)
 	}
 	return nil
 }
