@@ -82,3 +82,20 @@ func TestTheWorkedExampleOfAPush(t *testing.T) {
 		}
 	}
 }
+
+func TestAPushDoesNotGuess(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, contactsAccount(2), "warehouse")
+	id := w.firstID("contacts")
+	push := func(code int, query string) string {
+		w.configureAll(fmt.Sprintf("pushes: {p: {from: {destination: warehouse, query: %q}, object: contacts, operation: delete}}", query))
+		p := w.hubweave(code, "push", "--yes")
+		return p.stdout.String() + p.stderr.String()
+	}
+	require.Contains(t, push(exitUsage, fmt.Sprint("SELECT 1 AS id, ", id, " AS [Record ID]")), "several columns could hold the record id")
+	require.Contains(t, push(exitUsage, "SELECT id FROM dbo.nowhere"), "nowhere")
+	require.NotContains(t, push(exitUsage, "SELECT CAST('ada@example.com' AS int) AS id"), "ada@")
+	w.failAlways(hubspotsim.Fault400, func(r hubspotsim.Request) bool { return r.Family == hubspotsim.FamilyBatchRead })
+	require.Contains(t, push(exitFailed, fmt.Sprint("SELECT ", id, " AS id")), "0 written, 1 rejected")
+	require.Len(t, slices.Collect(w.hub.IDs("contacts")), 2)
+}

@@ -146,17 +146,18 @@ func (c *Client) Find(ctx context.Context, typeID, property string, values []str
 	if err != nil {
 		return nil, err
 	}
+	same := func(a, b string) bool { return a == b || property == "email" && strings.EqualFold(a, b) }
 	var unsure []string
 	for _, value := range values {
 		switch i := slices.IndexFunc(page.Records, func(r Record) bool {
-			return property == "" && strconv.FormatInt(r.ID, 10) == value || property != "" && strings.EqualFold(r.Value(property), value)
+			return property == "" && strconv.FormatInt(r.ID, 10) == value || property != "" && same(r.Value(property), value)
 		}); {
 		case i >= 0:
 			found[value] = page.Records[i]
 		case property == "": // also an id that was merged away
 		case len(values) == 1 && len(page.Records) == 1:
 			found[value] = page.Records[0]
-		case len(values) > 1 && len(page.Records) > 0 && !slices.ContainsFunc(page.notFound, func(id text) bool { return strings.EqualFold(string(id), value) }):
+		case len(values) > 1 && len(page.Records) > 0 && !slices.ContainsFunc(page.notFound, func(id text) bool { return same(string(id), value) }):
 			unsure = append(unsure, value)
 		}
 	}

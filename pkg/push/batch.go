@@ -23,6 +23,8 @@ type batch struct {
 	number   int
 	rows     []Row
 	verdicts []verdict
+	// unreadable holds HubSpot's reason for each value that it refuses to look for.
+	unreadable map[string]string
 	// intended says that this attempt has recorded the intent to create, and acted that HubSpot may have.
 	intended, acted bool
 	// since is the time of the intent, by HubSpot's clock.
@@ -60,7 +62,8 @@ func (b *batch) send(ctx context.Context) error {
 	return b.link(ctx, rows)
 }
 
-// find returns the records that rows name by a unique property, by row.
+// find returns the records that rows name by a unique property, by row. A
+// row whose record HubSpot will not look for gets a verdict, as it may exist.
 func (b *batch) find(ctx context.Context, property string, rows []int) (map[int]hubspot.Record, error) {
 	var values []string
 	for _, i := range rows {
@@ -69,11 +72,16 @@ func (b *batch) find(ctx context.Context, property string, rows []int) (map[int]
 	if property == config.RecordID {
 		property = ""
 	}
+	clear(b.unreadable)
 	found, err := b.findAll(ctx, b.Type.ID, property, values)
 	records := map[int]hubspot.Record{}
 	for n, i := range rows {
 		if record, ok := found[values[n]]; ok {
 			records[i] = record
+		} else if reason := b.unreadable[values[n]]; reason != "" && b.acted && b.Operation == config.Create {
+			b.verdicts[i] = unanswered
+		} else if reason != "" {
+			b.verdicts[i] = verdict{rejected, reason}
 		}
 	}
 	return records, err
@@ -84,14 +92,13 @@ func (b *batch) findAll(ctx context.Context, typeID, property string, values []s
 	values = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(values))), func(value string) bool { return value == "" })
 	for chunk := range slices.Chunk(values, hubspot.MaxPage) {
 		found, err := b.client.Find(ctx, typeID, property, chunk)
-		if _, refused := hubspot.Refusal(err); refused { // for a value that no record can have, or two that are one
-			found, err = map[string]hubspot.Record{}, nil
-			for half := range slices.Chunk(chunk, (len(chunk)+1)/2) {
-				if len(chunk) > 1 && err == nil {
-					var some map[string]hubspot.Record
-					some, err = b.findAll(ctx, typeID, property, half)
-					maps.Copy(found, some)
-				}
+		if reason, refused := hubspot.Refusal(err); refused && len(chunk) == 1 {
+			b.unreadable[chunk[0]], err = reason, nil
+		} else if refused {
+			var rest map[string]hubspot.Record
+			if found, err = b.findAll(ctx, typeID, property, chunk[:len(chunk)/2]); err == nil {
+				rest, err = b.findAll(ctx, typeID, property, chunk[len(chunk)/2:])
+				maps.Copy(found, rest)
 			}
 		}
 		if err != nil {
@@ -267,7 +274,7 @@ func (b *batch) archive(ctx context.Context, rows []int) error {
 	if err != nil {
 		return err
 	}
-	for _, i := range rows {
+	for _, i := range b.open(rows) {
 		if records[i].ID == 0 {
 			b.verdicts[i] = verdict{Fate: unchanged}
 		}

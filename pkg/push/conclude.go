@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 
 	"github.com/hubweave/hubweave/pkg/report"
@@ -24,22 +23,20 @@ func (p *Plan) Conclude(ctx context.Context, root, run spool.Folder, r *report.R
 	if err := p.Refusals(ctx, func(position int64, reason string) { troubled[position] = verdict{rejected, reason} }); err != nil {
 		return err
 	}
-	tally := map[fate]*int64{written: &counts.Written, unchanged: &counts.Unchanged, rejected: &counts.Rejected, uncertain: &counts.Uncertain}
+	tally := map[fate]*int64{written: &counts.Written, unchanged: &counts.Unchanged, rejected: &counts.Rejected, uncertain: &counts.Uncertain, "": &counts.Unsent}
 	err := p.batches(ctx, func(number int, rows []Row) error {
 		result, err := spool.Get[result](run, resultFile(number))
-		switch {
-		case errors.Is(err, fs.ErrNotExist) && begun(run, number):
-			result.Verdicts = slices.Repeat([]verdict{unanswered}, len(rows))
-		case errors.Is(err, fs.ErrNotExist):
-			counts.Unsent += int64(len(rows))
-		case err != nil:
+		if errors.Is(err, fs.ErrNotExist) {
+			result, err = partialResult(run, number, len(rows))
+		}
+		if err != nil {
 			return err
 		}
 		r.Requests += result.Requests
 		for i, v := range result.Verdicts {
 			if *tally[v.Fate]++; v.Reason != "" {
 				troubled[rows[i].Position] = v
-			} else if p.Remembers {
+			} else if p.Remembers && v.Fate != "" {
 				remembered[p.keyDigest(rows[i])] = p.rowDigest(rows[i])
 			}
 		}
@@ -58,6 +55,20 @@ func (p *Plan) Conclude(ctx context.Context, root, run spool.Folder, r *report.R
 		r.Error = fmt.Sprintf("%d of the rows were rejected and `max_errors` is %d; the reasons are in %s", counts.Rejected, p.MaxErrors, counts.Rejects)
 	}
 	return nil
+}
+
+// partialResult is what is known of a batch that never ended.
+func partialResult(run spool.Folder, batch, rows int) (result, error) {
+	r, err := spool.Get[result](run, partialFile(batch))
+	if errors.Is(err, fs.ErrNotExist) {
+		r, err = result{Verdicts: make([]verdict, rows)}, nil
+	}
+	if begun(run, batch) {
+		for i, v := range r.Verdicts {
+			r.Verdicts[i] = cmp.Or(v, unanswered)
+		}
+	}
+	return r, err
 }
 
 // writeRejects returns the file's path, or removes an earlier run's file if there is nothing to write.

@@ -127,8 +127,8 @@ func (m *mapping) bind(ctx context.Context, client *hubspot.Client, columns []Co
 		}
 	}
 	wanted := slices.Clone(m.Fields)
-	if wanted == nil && m.Operation != config.Delete {
-		wanted = m.namesakes()
+	if onlyID := len(wanted) == 1 && wanted[0].Property == config.RecordID; (wanted == nil || onlyID) && m.Operation != config.Delete {
+		wanted = append(wanted, m.namesakes()...)
 	}
 	if m.Key != "" && !slices.ContainsFunc(wanted, func(f config.Field) bool { return f.Property == m.Key }) {
 		wanted = append(wanted, config.Field{Property: m.Key})
@@ -178,6 +178,9 @@ func (m *mapping) bindField(f config.Field) error {
 	case f.Property == config.RecordID && m.Key == config.RecordID:
 		if f.Column == "" {
 			wanted = idColumns
+		}
+		if f.Column == "" && len(slices.DeleteFunc(slices.Clone(m.columns), func(c Column) bool { return !slices.Contains(idColumns, Normal(c.Name)) })) > 1 {
+			return m.bad(setting, "several columns could hold the record id", "name the right one, as in fields: {id: Record ID}")
 		}
 	case at < 0:
 		return m.bad(setting, fmt.Sprintf("%s have no such property", m.target.Name), config.Suggest(f.Property, names(m.properties), "use its internal name"))

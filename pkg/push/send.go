@@ -38,6 +38,9 @@ type result struct {
 
 func resultFile(batch int) string { return fmt.Sprintf("%08d.json", batch) }
 
+// partialFile is the result of a batch's last attempt, which failed and left some rows without a verdict.
+func partialFile(batch int) string { return fmt.Sprintf("%08d.partial", batch) }
+
 // intentFile is there from just before a batch's first create is sent.
 func intentFile(batch int) string { return fmt.Sprintf("%08d.intent", batch) }
 
@@ -140,10 +143,16 @@ func begun(run spool.Folder, batch int) bool {
 
 func (p *Plan) sendBatch(ctx context.Context, b *batch) (result, error) {
 	var meter hubspot.Meter
-	b.verdicts = make([]verdict, len(b.rows))
-	if err := b.send(hubspot.WithMeter(ctx, &meter)); err != nil {
-		return result{}, err
-	}
+	b.verdicts, b.unreadable = make([]verdict, len(b.rows)), map[string]string{}
+	err := b.send(hubspot.WithMeter(ctx, &meter))
 	r := result{b.verdicts, meter.Requests()}
-	return r, spool.Put(b.run, resultFile(b.number), r)
+	if err == nil {
+		return r, spool.Put(b.run, resultFile(b.number), r)
+	}
+	for i, v := range r.Verdicts {
+		if v.Fate == written && p.Operation != config.Create && len(b.rows[i].Links) > 0 {
+			r.Verdicts[i] = verdict{rejected, "its values were written, and the push stopped before its links were"}
+		}
+	}
+	return result{}, errors.Join(err, spool.Put(b.run, partialFile(b.number), r))
 }

@@ -19,6 +19,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hubweave/hubweave/pkg/config"
 	"github.com/hubweave/hubweave/pkg/table"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 )
@@ -108,7 +109,26 @@ func ReadQuery(ctx context.Context, from *warehouse.Warehouse, query, out string
 		return nil
 	})
 	s.Part = part
-	return s, cmp.Or(failure, err)
+	return s, cmp.Or(failure, queryError(err))
+}
+
+var (
+	faultySQL   = regexp.MustCompile(`(Binder|Parser|Catalog) Error|Invalid (object|column) name|Incorrect syntax`)
+	faultyValue = regexp.MustCompile(`(?i)conver|overflow|truncat|out of range|invalid input|JSON|divide by zero`)
+)
+
+// queryError keeps a query that cannot work from being tried again, and the value that it failed on out of the message.
+func queryError(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case faultySQL.MatchString(err.Error()):
+		return &config.Error{Cause: "the query is not valid: " + err.Error(), Fix: "correct `from.query`"}
+	case faultyValue.MatchString(err.Error()):
+		cause, _, _ := strings.Cut(warehouse.BeforeQuotes(err.Error()), ":")
+		return &config.Error{Cause: "the query fails on a value (" + cause + ")", Fix: "run it with `hubweave query` to see which"}
+	}
+	return err
 }
 
 var textual = regexp.MustCompile(`CHAR|TEXT|ENUM|JSON`)
