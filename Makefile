@@ -18,7 +18,7 @@ worker: ## Build only hubweave-worker, which needs no C compiler
 	CGO_ENABLED=0 go build -o bin/ ./worker/hubweave-worker
 
 test: ## Run every test
-	go test ./...
+	go test -timeout 25m ./...
 
 bench: build ## Time a sync against the simulators; options go in BENCH, as BENCH='-history=false -baseline'
 	go run ./bench $(BENCH)

@@ -182,11 +182,13 @@ func TestFivetranLayoutAccumulates(t *testing.T) {
 
 func TestLayoutsAddNoRequests(t *testing.T) {
 	t.Parallel()
-	requests := func(layouts string) int64 {
+	requests := func(layouts string) int {
 		w := newWorld(t, hubspotsim.Demo().Scaled(0.05), "local")
 		w.configure("objects: [contacts, companies, deals, tickets, calls]", "associations: [deals:contacts]", "lookups: all", layouts)
 		w.run(0)
-		return w.run(0).Requests
+		w.run(0)
+		stats := w.hub.Stats()
+		return stats.Requests - stats.ByFamily[hubspotsim.FamilySearch] // which is used only when it happens to be free
 	}
 	require.Equal(t, requests("layouts: data_out"), requests(allLayouts))
 }

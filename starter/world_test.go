@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"testing"
@@ -25,6 +26,7 @@ import (
 const asProgram = "HUBWEAVE_TEST_AS_PROGRAM"
 
 func TestMain(m *testing.M) {
+	debug.SetGCPercent(400) // hundreds of short-lived servers spend much of their time collecting
 	if os.Getenv(asProgram) != "" {
 		hubspotOptions.Backoff, hubspotOptions.StallTimeout = 5*time.Millisecond, 2*time.Second
 		os.Exit(Main(os.Args[1:]))

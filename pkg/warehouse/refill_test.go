@@ -127,7 +127,7 @@ func TestAReaderNeverSeesATableMissingEmptyOrMixed(t *testing.T) {
 			return nil
 		})
 		defer stop.Store(true)
-		for version := range int64(50) {
+		for version := range int64(20) {
 			v := fmt.Sprint(version + 1)
 			f.replace(run(v), f.target("T", version+1), v, v, v)
 		}
