@@ -32,24 +32,16 @@ type adoption struct {
 }
 
 func adoptTables(c *cli.Context, connections *connect.Pool, name string) error {
-	sync, err := connections.Config().Sync(name)
+	request, err := planRequest(connections, name)
 	if err != nil {
 		return err
 	}
-	account, err := connections.HubSpot()
+	p, err := plan.Make(c.Context, request)
 	if err != nil {
 		return err
 	}
-	destination, err := connections.Warehouse(sync.Destination)
-	if err != nil {
-		return err
-	}
-	p, err := plan.Make(c.Context, plan.Request{Sync: sync, HubSpot: account.Client, Warehouse: destination})
-	if err != nil {
-		return err
-	}
-	a := adoption{Sync: sync.Name}
-	if a.Tables, err = p.Survey(c.Context, destination); err != nil {
+	a := adoption{Sync: request.Sync.Name}
+	if a.Tables, err = p.Survey(c.Context, request.Warehouse); err != nil {
 		return err
 	}
 	if !c.Bool("json") {
@@ -61,10 +53,10 @@ func adoptTables(c *cli.Context, connections *connect.Pool, name string) error {
 	case len(a.with(warehouse.Adoptable)) == 0:
 		note("There is nothing to adopt in %s.", strings.Join(p.Schemas(), ", "))
 	case c.Bool("yes"):
-		err = a.adopt(c.Context, destination)
+		err = a.adopt(c.Context, request.Warehouse)
 	case !c.Bool("json"):
 		if err = a.confirm(c.Context); err == nil {
-			err = a.adopt(c.Context, destination)
+			err = a.adopt(c.Context, request.Warehouse)
 		}
 	}
 	if c.Bool("json") {

@@ -9,6 +9,7 @@ import (
 	"github.com/hubweave/hubweave/pkg/config"
 	"github.com/hubweave/hubweave/pkg/connect"
 	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/plan"
 	"github.com/hubweave/hubweave/pkg/push/file"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 	"github.com/hubweave/hubweave/pkg/warehouse/duckdb"
@@ -52,4 +53,18 @@ func connectTo(settings *config.Config) *connect.Pool {
 		ReadFile: file.Read,
 		DuckDB:   func(path string) (warehouse.Engine, error) { return duckdb.New(duckdb.Options{Path: path}) },
 	})
+}
+
+// planRequest joins the named sync to HubSpot and to its destination, for a command that needs no Temporal.
+func planRequest(connections *connect.Pool, name string) (request plan.Request, err error) {
+	if request.Sync, err = connections.Config().Sync(name); err != nil {
+		return request, err
+	}
+	account, err := connections.HubSpot()
+	if err != nil {
+		return request, err
+	}
+	request.HubSpot = account.Client
+	request.Warehouse, err = connections.Warehouse(request.Sync.Destination)
+	return request, err
 }

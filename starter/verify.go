@@ -38,20 +38,12 @@ func verifySync(c *cli.Context, connections *connect.Pool, name string) error {
 	case c.Int("sample") < 0:
 		return usage("--sample is %d; give a number of records, or 0 for counts only", c.Int("sample"))
 	}
-	sync, err := connections.Config().Sync(name)
-	if err != nil {
-		return err
-	}
-	account, err := connections.HubSpot()
-	if err != nil {
-		return err
-	}
-	destination, err := connections.Warehouse(sync.Destination)
+	request, err := planRequest(connections, name)
 	if err != nil {
 		return err
 	}
 	due := time.Tick(5 * time.Second)
-	result, err := verify.Run(c.Context, verify.Request{Sync: sync, HubSpot: account.Client, Warehouse: destination, Sample: c.Int("sample"), All: c.Bool("all"),
+	result, err := verify.Run(c.Context, verify.Request{Sync: request.Sync, HubSpot: request.HubSpot, Warehouse: request.Warehouse, Sample: c.Int("sample"), All: c.Bool("all"),
 		Progress: func(typeName string, done, total int64) {
 			select {
 			case <-due:
@@ -69,7 +61,7 @@ func verifySync(c *cli.Context, connections *connect.Pool, name string) error {
 	}
 	switch {
 	case !result.OK:
-		return errors.New("the warehouse differs from HubSpot; `hubweave run --full " + sync.Name + "` reads everything again")
+		return errors.New("the warehouse differs from HubSpot; `hubweave run --full " + request.Sync.Name + "` reads everything again")
 	case len(result.Skipped) > 0:
 		return cli.Exit("not everything could be compared", exitPartial)
 	}

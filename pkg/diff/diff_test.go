@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
 // deals is a table of 200 rows, created over more than a year and synced on 1 June 2025.
@@ -27,7 +29,7 @@ func export(t *testing.T, files map[string]string) *Folder {
 	for name, query := range files {
 		path := filepath.Join(dir, name+".parquet")
 		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o750))
-		_, err := db.Exec(fmt.Sprintf("SET TimeZone = 'UTC'; COPY (WITH deals AS (%s) %s) TO %s", deals, query, literal(path)))
+		_, err := db.Exec(fmt.Sprintf("SET TimeZone = 'UTC'; COPY (WITH deals AS (%s) %s) TO %s", deals, query, warehouse.Literal(path)))
 		require.NoError(t, err)
 	}
 	return &Folder{Path: dir}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+
+	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
 const (
@@ -60,7 +62,7 @@ func (c *comparison) fetch(ctx context.Context, o *operand, findings []finding) 
 	}
 	naming := c.identity()
 	label := each(naming[:min(len(naming), exampleColumns)], func(p *pair) string {
-		return fmt.Sprintf("%s || coalesce(left(%s, %d), 'NULL')", literal(p.left.name+"="), p.on(o.side).text(), exampleLength)
+		return fmt.Sprintf("%s || coalesce(left(%s, %d), 'NULL')", warehouse.Literal(p.left.name+"="), p.on(o.side).text(), exampleLength)
 	})
 	query := fmt.Sprintf("SELECT DISTINCT ON (k) %[1]s AS k, concat_ws(', ', %[2]s), [%[3]s] FROM %[4]s WHERE %[1]s IN (%[5]s)",
 		hash(o.side, naming...), commas(append(label, "NULL")), commas(values), o.from, commas(keys))

@@ -53,7 +53,7 @@ func (f *Fabric) list(ctx context.Context, _ *workspace) ([]string, error) {
 func (f *Fabric) relation(ctx context.Context, w *workspace, table string, columns ...string) (string, error) {
 	var selected, definitions, typed []string
 	err := f.query(ctx, fmt.Sprintf(`SELECT COLUMN_NAME, DATA_TYPE, NUMERIC_PRECISION, NUMERIC_SCALE FROM INFORMATION_SCHEMA.COLUMNS
-		WHERE TABLE_SCHEMA = N%s AND TABLE_NAME = N%s ORDER BY ORDINAL_POSITION`, literal(f.stored), literal(table)), func(row []any) error {
+		WHERE TABLE_SCHEMA = N%s AND TABLE_NAME = N%s ORDER BY ORDINAL_POSITION`, warehouse.Literal(f.stored), warehouse.Literal(table)), func(row []any) error {
 		name, kind := fmt.Sprint(row[0]), fmt.Sprint(row[1])
 		if len(columns) > 0 && len(selected) > 0 && !slices.Contains(columns, name) { // a SELECT needs one column
 			return nil

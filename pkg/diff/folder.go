@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
 // Folder is a folder with a Parquet file, or a sub-folder of them, for each table. It is read in place.
@@ -55,7 +57,7 @@ func (f *Folder) list(context.Context, *workspace) ([]string, error) {
 
 func (f *Folder) relation(_ context.Context, _ *workspace, table string, _ ...string) (string, error) {
 	root, err := filepath.Abs(f.Path)
-	paths := each(f.files[table], func(file string) string { return literal(globEscapes.Replace(filepath.Join(root, file))) })
+	paths := each(f.files[table], func(file string) string { return warehouse.Literal(globEscapes.Replace(filepath.Join(root, file))) })
 	partitioned := strings.Contains(filepath.Dir(f.files[table][0]), "=")
 	return fmt.Sprintf("read_parquet([%s], union_by_name = true, hive_partitioning = %t)", commas(paths), partitioned), err
 }

@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/duckdb/duckdb-go/v2"
+
+	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
 // memoryPerThread, in megabytes, is what a thread needs to go on while it spills.
@@ -48,7 +50,7 @@ func newWorkspace(ctx context.Context, memory int) (*workspace, error) {
 	}
 	w := &workspace{dir: dir, db: sql.OpenDB(connector), memory: memory}
 	if w.conn, err = w.db.Conn(ctx); err == nil {
-		err = w.exec(ctx, "ATTACH %s AS scratch (ROW_GROUP_SIZE 24576); USE scratch; SET TimeZone = 'UTC'", literal(filepath.Join(dir, "scratch.duckdb")))
+		err = w.exec(ctx, "ATTACH %s AS scratch (ROW_GROUP_SIZE 24576); USE scratch; SET TimeZone = 'UTC'", warehouse.Literal(filepath.Join(dir, "scratch.duckdb")))
 	}
 	if err != nil {
 		return nil, errors.Join(err, w.close())
@@ -123,8 +125,6 @@ func explain(err error) string {
 	}
 	return cause
 }
-
-func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 func quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 

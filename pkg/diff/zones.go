@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
 const zoneSample = 2000
@@ -27,7 +29,7 @@ func (z *zone) align(side Side, instant string) string {
 
 // across puts a side's time on the other side's clock.
 func (z *zone) across(side Side, instant string) string {
-	from, to, offset := "'UTC'", literal(z.name), z.offset
+	from, to, offset := "'UTC'", warehouse.Literal(z.name), z.offset
 	if side == z.local {
 		from, to, offset = to, from, -offset
 	}

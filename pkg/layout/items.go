@@ -2,6 +2,7 @@ package layout
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/hubweave/hubweave/pkg/hubspot"
 	"github.com/hubweave/hubweave/pkg/table"
@@ -30,13 +31,26 @@ func Columns(fields []Field) []table.Column {
 	return columns
 }
 
-// WriteFields adds an item's values to a row. One of another type than its column's fails the table.
-func WriteFields(w *table.Writer, fields []Field, item *hubspot.Item) *table.Writer {
-	for _, f := range fields {
-		value, ok := Convert(f.Type, f.Get(item))
-		if value.Write(w); !ok {
-			w.Refuse(fmt.Sprintf("HubSpot's value for %s is not a %s; deselect the lookup, and report this", f.Name, f.Type))
-		}
+// ItemFeed feeds a shared table whose columns are the fields and then a time. Rows gives
+// an entry's rows; without it, the entry is the row. A value that does not fit its column fails the table.
+func ItemFeed(t *table.Table, fields []Field, rows func(*hubspot.Item) []*hubspot.Item, loaded time.Time) Feed[*hubspot.Item] {
+	if rows == nil {
+		rows = func(item *hubspot.Item) []*hubspot.Item { return []*hubspot.Item{item} }
 	}
-	return w
+	return Feed[*hubspot.Item]{Shared: true, Table: t, Write: func(w *table.Writer, item *hubspot.Item) {
+		for _, row := range rows(item) {
+			for _, f := range fields {
+				value, ok := Convert(f.Type, f.Get(row))
+				if value.Write(w); !ok {
+					w.Refuse(fmt.Sprintf("HubSpot's value for %s is not a %s; deselect the lookup, and report this", f.Name, f.Type))
+				}
+			}
+			w.Time(loaded).EndRow()
+		}
+	}}
+}
+
+// Each gives an entry a row for each entry of its array at a path.
+func Each(path string) func(*hubspot.Item) []*hubspot.Item {
+	return func(item *hubspot.Item) []*hubspot.Item { return item.Each(path) }
 }

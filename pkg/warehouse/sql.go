@@ -111,6 +111,9 @@ func (s session) drop(ctx context.Context, q Querier, id table.ID) error {
 	return err
 }
 
+// Literal writes text as a string in either dialect.
+func Literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
 // ColumnList writes names as a list of identifiers.
 func ColumnList(d Dialect, names []string) string {
 	quoted := make([]string, len(names))

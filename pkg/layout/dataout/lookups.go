@@ -14,8 +14,8 @@ type lookup struct {
 	grain string
 	// key is how many of the first fields identify a row.
 	key int
-	// each names an array in the item, if there is a row for each of its entries.
-	each   string
+	// rows is nil where each entry is one row.
+	rows   func(*hubspot.Item) []*hubspot.Item
 	fields []layout.Field
 }
 
@@ -42,41 +42,41 @@ var (
 )
 
 var lookups = map[string]lookup{
-	"owners": {"owner", 1, "", []layout.Field{number("OWNERID=id"), number("userId"), number("userIdIncludingInactive"),
+	"owners": {"owner", 1, nil, []layout.Field{number("OWNERID=id"), number("userId"), number("userIdIncludingInactive"),
 		words("email"), words("firstName"), words("lastName"), code("type"), words("teams"), archived, createdAt, updatedAt}},
-	"teams": {"team", 1, "", []layout.Field{number("TEAMID=id"), words("name"), words("userIds"), words("secondaryUserIds")}},
-	"users": {"user", 1, "", []layout.Field{number("USERID=id"), words("email"), words("firstName"), words("lastName"),
+	"teams": {"team", 1, nil, []layout.Field{number("TEAMID=id"), words("name"), words("userIds"), words("secondaryUserIds")}},
+	"users": {"user", 1, nil, []layout.Field{number("USERID=id"), words("email"), words("firstName"), words("lastName"),
 		number("roleId"), words("roleIds"), number("primaryTeamId"), words("secondaryTeamIds"), yesNo("superAdmin")}},
-	"roles": {"role", 1, "", []layout.Field{number("ROLEID=id"), words("name"), yesNo("requiresBillingWrite")}},
+	"roles": {"role", 1, nil, []layout.Field{number("ROLEID=id"), words("name"), yesNo("requiresBillingWrite")}},
 
-	"pipelines": {"pipeline", 2, "", []layout.Field{ofType, code("PIPELINEID=id"), words("label"), number("displayOrder"), archived, createdAt, updatedAt}},
-	"pipeline_stages": {"stage", 3, "stages", []layout.Field{ofOuterType, layout.At(short("PIPELINEID", nameSize, "the pipeline's `id`"), "../id"),
+	"pipelines": {"pipeline", 2, nil, []layout.Field{ofType, code("PIPELINEID=id"), words("label"), number("displayOrder"), archived, createdAt, updatedAt}},
+	"pipeline_stages": {"stage", 3, layout.Each("stages"), []layout.Field{ofOuterType, layout.At(short("PIPELINEID", nameSize, "the pipeline's `id`"), "../id"),
 		code("STAGEID=id"), words("label"), number("displayOrder"), words("metadata"), yesNo("metadata.isClosed"), archived, createdAt, updatedAt}},
 
-	"property_definitions": {"property", 2, "", []layout.Field{ofType, code("name"), words("label"), words("description"), code("groupName"),
+	"property_definitions": {"property", 2, nil, []layout.Field{ofType, code("name"), words("label"), words("description"), code("groupName"),
 		code("type"), code("fieldType"), code("referencedObjectType"), yesNo("calculated"), words("calculationFormula"), yesNo("hidden"),
 		yesNo("hasUniqueValue"), yesNo("hubspotDefined"), yesNo("modificationMetadata.readOnlyValue"), number("displayOrder"), createdAt, updatedAt}},
-	"property_options": {"option", 3, "options", []layout.Field{ofOuterType, layout.At(short("NAME", nameSize, "the property's `name`"), "../name"),
+	"property_options": {"option", 3, layout.Each("options"), []layout.Field{ofOuterType, layout.At(short("NAME", nameSize, "the property's `name`"), "../name"),
 		words("value"), words("label"), words("description"), number("displayOrder"), yesNo("hidden")}},
-	"object_type_definitions": {"object type", 1, "", []layout.Field{code("objectTypeId"), code("name"), code("fullyQualifiedName"),
+	"object_type_definitions": {"object type", 1, nil, []layout.Field{code("objectTypeId"), code("name"), code("fullyQualifiedName"),
 		words("SINGULARLABEL=labels.singular"), words("PLURALLABEL=labels.plural"), code("primaryDisplayProperty"), words("requiredProperties")}},
 
-	"lists": {"list", 1, "", []layout.Field{number("listId"), words("name"), code("objectTypeId"), code("LISTTYPE=processingType"), code("processingStatus"),
+	"lists": {"list", 1, nil, []layout.Field{number("listId"), words("name"), code("objectTypeId"), code("LISTTYPE=processingType"), code("processingStatus"),
 		number("SIZE=additionalProperties.hs_list_size"), number("listVersion"), number("createdById"), number("updatedById"),
 		createdAt, updatedAt, moment("filtersUpdatedAt")}},
-	"list_memberships": {"member of a list", 3, "", []layout.Field{layout.At(bigint("LISTID", "the list's `listId`"), "../id"), ofType,
+	"list_memberships": {"member of a list", 3, nil, []layout.Field{layout.At(bigint("LISTID", "the list's `listId`"), "../id"), ofType,
 		number("OBJECTID=recordId"), moment("ADDEDAT=membershipTimestamp")}},
 
-	"marketing_emails": {"email", 1, "", []layout.Field{number("EMAILID=id"), words("name"), words("subject"), code("state"), code("type"), code("subcategory"),
+	"marketing_emails": {"email", 1, nil, []layout.Field{number("EMAILID=id"), words("name"), words("subject"), code("state"), code("type"), code("subcategory"),
 		words("from.fromName"), words("from.replyTo"), words("RECIPIENTS=to"), words("content"), code("campaign"), words("campaignName"),
 		number("primaryEmailCampaignId"), words("allEmailCampaignIds"), yesNo("isPublished"), yesNo("isTransactional"), yesNo("isAb"),
 		moment("publishDate"), moment("publishedAt"), archived, createdAt, updatedAt}},
-	"email_events": {"event", 2, "", []layout.Field{code("id"), moment("CREATEDAT=created"), code("type"), words("recipient"), number("emailCampaignId"),
+	"email_events": {"event", 2, nil, []layout.Field{code("id"), moment("CREATEDAT=created"), code("type"), words("recipient"), number("emailCampaignId"),
 		number("appId"), words("url"), words("userAgent"), words("browser"), words("location"), yesNo("filteredEvent")}},
 
-	"forms": {"form", 1, "", []layout.Field{code("FORMID=id"), words("name"), code("formType"), words("fieldGroups"), words("configuration"),
+	"forms": {"form", 1, nil, []layout.Field{code("FORMID=id"), words("name"), code("formType"), words("fieldGroups"), words("configuration"),
 		words("displayOptions"), archived, createdAt, updatedAt}},
-	"form_submissions": {"submission", 1, "", []layout.Field{layout.At(short("FORMID", nameSize, "the form's `id`"), "../id"),
+	"form_submissions": {"submission", 1, nil, []layout.Field{layout.At(short("FORMID", nameSize, "the form's `id`"), "../id"),
 		code("conversionId"), moment("submittedAt"), words("pageUrl"), words("FIELDVALUES=values")}},
 }
 
@@ -85,19 +85,8 @@ func (l Layout) Items(source extract.Lookup) (feeds []layout.Feed[*hubspot.Item]
 	for _, name := range source.Names {
 		t := lookups[name]
 		columns := layout.Columns(t.fields)
-		feeds = append(feeds, layout.Feed[*hubspot.Item]{
-			Shared: true,
-			Table:  l.table(table.Identifier(name), t.grain, table.Table{Columns: columns[:t.key]}.ColumnNames(), columns...),
-			Write: func(w *table.Writer, item *hubspot.Item) {
-				rows := []*hubspot.Item{item}
-				if t.each != "" {
-					rows = item.Each(t.each)
-				}
-				for _, row := range rows {
-					l.end(layout.WriteFields(w, t.fields, row))
-				}
-			},
-		})
+		definition := l.table(table.Identifier(name), t.grain, table.Table{Columns: columns[:t.key]}.ColumnNames(), columns...)
+		feeds = append(feeds, layout.ItemFeed(definition, t.fields, t.rows, l.Ingested))
 	}
 	return feeds
 }

@@ -58,10 +58,6 @@ func derived(c table.Column, get func(*hubspot.Item) string) []layout.Field {
 	return []layout.Field{{Column: c, Get: get}}
 }
 
-func each(path string) func(*hubspot.Item) []*hubspot.Item {
-	return func(item *hubspot.Item) []*hubspot.Item { return item.Each(path) }
-}
-
 func where(path, value string) func(*hubspot.Item) []*hubspot.Item {
 	return func(item *hubspot.Item) []*hubspot.Item {
 		if item.Get(path).Text() != value {
@@ -87,7 +83,7 @@ func (l Layout) lookups(source extract.Lookup) []lookup {
 	case hubspot.Owners:
 		return []lookup{
 			{"owner", "owner", 1, kept, nil, join(numbers("owner_id=id", "active_user_id=userId"), texts("email", "firstName", "lastName", "type"), stamps, portal)},
-			{"owner_team", "team of an owner", 2, flagged, each("teams"), join(numbers("owner_id=../id", "team_id=id"), flags("is_team_primary=primary"), missing)}}
+			{"owner_team", "team of an owner", 2, flagged, layout.Each("teams"), join(numbers("owner_id=../id", "team_id=id"), flags("is_team_primary=primary"), missing)}}
 	case hubspot.Teams:
 		return []lookup{
 			{"team", "team", 1, flagged, nil, join(numbers("id"), texts("name"), missing)},
@@ -105,7 +101,7 @@ func (l Layout) lookups(source extract.Lookup) []lookup {
 		return []lookup{
 			{"property", "property", 2, nil, nil, join(codes("hubspot_object=../name", "name"), texts("label", "description", "type", "fieldType", "groupName"),
 				flags("calculated", "hubspotDefined", "showCurrencySymbol"), stamps)},
-			{"property_option", "option", 3, nil, each("options"), join(codes("hubspot_object=../../name", "name=../name"), texts("label", "value"), numbers("displayOrder"), flags("hidden"))}}
+			{"property_option", "option", 3, nil, layout.Each("options"), join(codes("hubspot_object=../../name", "name=../name"), texts("label", "value"), numbers("displayOrder"), flags("hidden"))}}
 	case hubspot.Lists:
 		return []lookup{{"contact_list", "list", 1, flagged, nil, join(numbers("id=listId", "createdById", "listVersion"),
 			texts("name", "objectTypeId", "processingStatus", "processingType"), stamps, times("filtersUpdatedAt"), missing)}}
@@ -141,7 +137,7 @@ func pipelines(of string) []lookup {
 	default:
 		return nil
 	}
-	return []lookup{{of + "_pipeline", "pipeline", 1, flagged, nil, pipeline}, {of + "_pipeline_stage", "stage", 1, flagged, each("stages"), stage}}
+	return []lookup{{of + "_pipeline", "pipeline", 1, flagged, nil, pipeline}, {of + "_pipeline_stage", "stage", 1, flagged, layout.Each("stages"), stage}}
 }
 
 func emailEvents(portal []layout.Field) []lookup {
@@ -167,19 +163,7 @@ func emailEvents(portal []layout.Field) []lookup {
 // Items returns the feeds of a listing's tables.
 func (l Layout) Items(source extract.Lookup) (feeds []layout.Feed[*hubspot.Item]) {
 	for _, t := range l.lookups(source) {
-		feeds = append(feeds, layout.Feed[*hubspot.Item]{
-			Shared: true,
-			Table:  l.table(t.name, t.grain, t.key, t.keep, layout.Columns(t.fields)...),
-			Write: func(w *table.Writer, item *hubspot.Item) {
-				rows := []*hubspot.Item{item}
-				if t.rows != nil {
-					rows = t.rows(item)
-				}
-				for _, row := range rows {
-					l.end(layout.WriteFields(w, t.fields, row))
-				}
-			},
-		})
+		feeds = append(feeds, layout.ItemFeed(l.table(t.name, t.grain, t.key, t.keep, layout.Columns(t.fields)...), t.fields, t.rows, l.Synced))
 	}
 	return feeds
 }

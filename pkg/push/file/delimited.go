@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hubweave/hubweave/pkg/push"
+	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
 // stageDelimited writes the rows below the header that are not empty, each after its position.
@@ -44,7 +45,7 @@ func stageDelimited(ctx context.Context, text *bufio.Reader, shape layout, stage
 	}
 	rows.from = fmt.Sprintf(`read_csv(%%s, auto_detect = false, header = false, hive_partitioning = false, delim = %s, quote = '"', escape = '"',
 		new_line = '\n', max_line_size = %d, buffer_size = %[2]d, columns = %s)`,
-		strings.ReplaceAll(literal(string(r.separator)), "%", "%%"), 2*maxRowBytes, readerColumns(table.width, "VARCHAR"))
+		strings.ReplaceAll(warehouse.Literal(string(r.separator)), "%", "%%"), 2*maxRowBytes, readerColumns(table.width, "VARCHAR"))
 	return rows, nil
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hubweave/hubweave/pkg/config"
 	"github.com/hubweave/hubweave/pkg/table"
+	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
 // save puts a file in a folder whose name means something to a glob, to Hive and to SQL.
@@ -137,7 +138,7 @@ func TestParquet(t *testing.T) {
 	defer func() { require.NoError(t, db.Close()) }()
 	export := func(query string) string {
 		path := save(t, "a?.parquet", "")
-		_, err := db.ExecContext(t.Context(), "COPY ("+query+") TO "+literal(path)+" (FORMAT parquet)")
+		_, err := db.ExecContext(t.Context(), "COPY ("+query+") TO "+warehouse.Literal(path)+" (FORMAT parquet)")
 		require.NoError(t, err)
 		return path
 	}

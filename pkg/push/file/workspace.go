@@ -17,6 +17,7 @@ import (
 
 	"github.com/hubweave/hubweave/pkg/push"
 	"github.com/hubweave/hubweave/pkg/table"
+	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
 // relation is a file's rows as DuckDB reads them.
@@ -98,7 +99,7 @@ func (w *workspace) export(ctx context.Context, rows relation, out string) (push
 	result, err := w.conn.ExecContext(ctx, fmt.Sprintf(`COPY (
 		SELECT * REPLACE (if(list_sum([%s]) > %d, error('long row ' || position), position) AS position) FROM (SELECT %s FROM %s)
 		) TO %s (FORMAT parquet, ROW_GROUP_SIZE 2048)`,
-		strings.Join(sizes, ", "), maxRowBytes, strings.Join(values, ", "), fmt.Sprintf(rows.from, pattern(rows.path)), literal(written)))
+		strings.Join(sizes, ", "), maxRowBytes, strings.Join(values, ", "), fmt.Sprintf(rows.from, pattern(rows.path)), warehouse.Literal(written)))
 	if err != nil {
 		return push.Source{}, w.explain(ctx, err)
 	}
@@ -139,12 +140,10 @@ func (w *workspace) explain(ctx context.Context, err error) error {
 	return fault(0, "the file is damaged or cut short, or holds bytes that are not UTF-8 text", "export it again, without binary columns")
 }
 
-func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
-
 var globEscapes = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
 
 // pattern is a literal that matches only path.
-func pattern(path string) string { return literal(globEscapes.Replace(path)) }
+func pattern(path string) string { return warehouse.Literal(globEscapes.Replace(path)) }
 
 // readerColumns names a position and some columns, c0 onwards, for one of DuckDB's readers.
 func readerColumns(n int, kind string) string {

@@ -21,7 +21,7 @@ func (d dialect) Alter(id table.ID) warehouse.Alterations {
 // Mark adds to the comment that the table has.
 func (a alterations) Mark(comment string) string {
 	comment += " Adopted by hubweave as " + rand.Text()[:12] + ". It knows its tables by this comment."
-	return "COMMENT ON TABLE " + a.table + " IS " + literal(strings.TrimSpace(comment))
+	return "COMMENT ON TABLE " + a.table + " IS " + warehouse.Literal(strings.TrimSpace(comment))
 }
 
 func (a alterations) RenameColumn(from, to string) string {

@@ -11,8 +11,6 @@ import (
 
 type dialect struct{}
 
-func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
-
 func (dialect) Setup() string { return "" }
 
 func (dialect) Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
@@ -40,7 +38,7 @@ func (dialect) ColumnType(c table.Column) string {
 // tables anew each time it opens a file. Names are not case-sensitive.
 func (dialect) Identity(id table.ID) string {
 	return fmt.Sprintf("(SELECT COALESCE(TABLE_COMMENT, '') FROM information_schema.tables WHERE table_catalog = current_database() "+
-		"AND lower(table_schema) = lower(%s) AND lower(table_name) = lower(%s) LIMIT 1)", literal(id.Schema), literal(id.Name))
+		"AND lower(table_schema) = lower(%s) AND lower(table_name) = lower(%s) LIMIT 1)", warehouse.Literal(id.Schema), warehouse.Literal(id.Name))
 }
 
 func (d dialect) CreateSchema(name string) string {
@@ -49,7 +47,7 @@ func (d dialect) CreateSchema(name string) string {
 
 func (d dialect) CreateTable(id table.ID, definitions string) string {
 	return fmt.Sprintf("CREATE TABLE %[1]s (%[2]s); COMMENT ON TABLE %[1]s IS %[3]s", warehouse.Qualified(d, id), definitions,
-		literal("Created by hubweave as "+id.Name+". It knows its tables by this comment."))
+		warehouse.Literal("Created by hubweave as "+id.Name+". It knows its tables by this comment."))
 }
 
 func (d dialect) Rename(id table.ID, name string) string {
@@ -64,7 +62,7 @@ func (d dialect) AddColumns(id table.ID, definitions []string) string {
 // Truncate writes the table's comment again, since two transactions that
 // delete no rows would not conflict.
 func (d dialect) Truncate(id table.ID, identity string) string {
-	return fmt.Sprintf("COMMENT ON TABLE %[1]s IS %[2]s; DELETE FROM %[1]s", warehouse.Qualified(d, id), literal(identity))
+	return fmt.Sprintf("COMMENT ON TABLE %[1]s IS %[2]s; DELETE FROM %[1]s", warehouse.Qualified(d, id), warehouse.Literal(identity))
 }
 
 // noGlob keeps DuckDB from reading a path as a pattern.
@@ -73,7 +71,7 @@ var noGlob = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
 func (d dialect) insertParts(id table.ID, parts []table.Part) string {
 	paths := make([]string, len(parts))
 	for i, part := range parts {
-		paths[i] = literal(noGlob.Replace(part.Path))
+		paths[i] = warehouse.Literal(noGlob.Replace(part.Path))
 	}
 	return fmt.Sprintf("INSERT INTO %[1]s (%[2]s) SELECT %[2]s FROM read_parquet([%[3]s], hive_partitioning = false)",
 		warehouse.Qualified(d, id), warehouse.ColumnList(d, parts[0].Columns), strings.Join(paths, ", "))

@@ -105,7 +105,7 @@ func open(ctx context.Context, path, memory string, access warehouse.Access) (*s
 
 // attachment returns the statements that make the file available as catalog.
 func attachment(path, catalog string, access warehouse.Access) (string, error) {
-	attach := fmt.Sprintf("ATTACH %s AS %s (TYPE duckdb", literal(path), catalog)
+	attach := fmt.Sprintf("ATTACH %s AS %s (TYPE duckdb", warehouse.Literal(path), catalog)
 	_, err := os.Stat(path)
 	missing := errors.Is(err, fs.ErrNotExist)
 	if access == warehouse.Write {

@@ -20,7 +20,7 @@ func (d dialect) Alter(id table.ID) warehouse.Alterations {
 func (alterations) Mark(string) string { return "" }
 
 func (a alterations) RenameColumn(from, to string) string {
-	return fmt.Sprintf("EXEC sp_rename N%s, N%s, 'COLUMN'", literal(a.table+"."+a.Quote(from)), literal(to))
+	return fmt.Sprintf("EXEC sp_rename N%s, N%s, 'COLUMN'", warehouse.Literal(a.table+"."+a.Quote(from)), warehouse.Literal(to))
 }
 
 func (a alterations) Convert(_ string, c table.Column) string {

@@ -18,8 +18,6 @@ const maxSizedText = 8000
 // dialect holds all of the T-SQL.
 type dialect struct{}
 
-func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
-
 // Setup bounds the wait behind a reader, which otherwise has no end.
 func (dialect) Setup() string { return "SET LOCK_TIMEOUT 30000" }
 
@@ -55,12 +53,12 @@ func (dialect) ColumnType(c table.Column) string {
 // Identity asks for one object, where a scan of sys.tables would wait for
 // every other connection's DDL. It also follows the warehouse's collation.
 func (d dialect) Identity(id table.ID) string {
-	return "OBJECT_ID(N" + literal(warehouse.Qualified(d, id)) + ")"
+	return "OBJECT_ID(N" + warehouse.Literal(warehouse.Qualified(d, id)) + ")"
 }
 
 // CreateSchema goes through EXEC because CREATE SCHEMA needs a batch of its own.
 func (d dialect) CreateSchema(name string) string {
-	return fmt.Sprintf("IF NOT EXISTS (SELECT 1 FROM sys.schemas WHERE name = N%s) EXEC(N%s)", literal(name), literal("CREATE SCHEMA "+d.Quote(name)))
+	return fmt.Sprintf("IF NOT EXISTS (SELECT 1 FROM sys.schemas WHERE name = N%s) EXEC(N%s)", warehouse.Literal(name), warehouse.Literal("CREATE SCHEMA "+d.Quote(name)))
 }
 
 func (d dialect) CreateTable(id table.ID, definitions string) string {
@@ -69,7 +67,7 @@ func (d dialect) CreateTable(id table.ID, definitions string) string {
 
 // Rename does not quote the new name: brackets would become part of it.
 func (d dialect) Rename(id table.ID, name string) string {
-	return fmt.Sprintf("EXEC sp_rename N%s, N%s", literal(warehouse.Qualified(d, id)), literal(name))
+	return fmt.Sprintf("EXEC sp_rename N%s, N%s", warehouse.Literal(warehouse.Qualified(d, id)), warehouse.Literal(name))
 }
 
 func (d dialect) AddColumns(id table.ID, definitions []string) string {
@@ -86,7 +84,7 @@ func (d dialect) Truncate(id table.ID, _ string) string {
 func (d dialect) copyInto(id table.ID, columns, files []string) string {
 	sources := make([]string, len(files))
 	for i, file := range files {
-		sources[i] = literal(defaultOneLake + "/" + file)
+		sources[i] = warehouse.Literal(defaultOneLake + "/" + file)
 	}
 	return fmt.Sprintf("COPY INTO %s (%s) FROM %s WITH (FILE_TYPE = 'PARQUET')",
 		warehouse.Qualified(d, id), warehouse.ColumnList(d, columns), strings.Join(sources, ", "))

@@ -81,7 +81,7 @@ func (e *Engine) Shared(ctx context.Context, q warehouse.Querier, id table.ID) (
 }
 
 func (e *Engine) permissions(ctx context.Context, q warehouse.Querier, id table.ID) (all []permission, answered bool, err error) {
-	err = warehouse.EachRow(ctx, q, fmt.Sprintf(permissionsQuery, e.Identity(id), literal(id.Schema)), nil, func(rows *sql.Rows) error {
+	err = warehouse.EachRow(ctx, q, fmt.Sprintf(permissionsQuery, e.Identity(id), warehouse.Literal(id.Schema)), nil, func(rows *sql.Rows) error {
 		var p permission
 		var state, name string
 		var grantee, self sql.NullString
@@ -162,7 +162,7 @@ func (p protection) Mask(ctx context.Context, q warehouse.Querier, staging table
 		err := rows.Scan(&column, &function)
 		if _, ok := staging.Column(column); ok {
 			statements = append(statements, fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s ADD MASKED WITH (FUNCTION = %s)",
-				warehouse.Qualified(p.engine, staging.ID), p.engine.Quote(column), literal(function)))
+				warehouse.Qualified(p.engine, staging.ID), p.engine.Quote(column), warehouse.Literal(function)))
 		}
 		return err
 	})
