@@ -140,8 +140,9 @@ func (l *loader) follow(ctx context.Context, w *watch) error {
 	}
 }
 
+// nearlyDone is always so for changes, which are few.
 func (l *loader) nearlyDone() bool {
-	return !slices.ContainsFunc(l.manifests, func(m *spool.Manifest) bool { return !m.Last.NearlyDone() })
+	return l.target.Merge != nil || !slices.ContainsFunc(l.manifests, func(m *spool.Manifest) bool { return !m.Last.NearlyDone() })
 }
 
 func (l *loader) full() bool { return l.bytes >= loadBytes || len(l.parts) >= loadFiles }

@@ -13,10 +13,11 @@ import (
 	"github.com/hubweave/hubweave/pkg/push/file"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 	"github.com/hubweave/hubweave/pkg/warehouse/duckdb"
+	"github.com/hubweave/hubweave/worker"
 )
 
 // hubspotOptions is a variable so that tests can shorten the client's delays.
-var hubspotOptions = hubspot.Options{UserAgent: "hubweave/" + version()}
+var hubspotOptions = hubspot.Options{UserAgent: "hubweave/" + worker.Version()}
 
 // loadConfig reads the file that --config names, or else hubweave.yaml or, without one, the defaults.
 func loadConfig(c *cli.Context) (*config.Config, error) {

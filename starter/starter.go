@@ -8,13 +8,13 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"slices"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/hubweave/hubweave/pkg/config"
+	"github.com/hubweave/hubweave/worker"
 )
 
 // The exit codes other than 0.
@@ -68,7 +68,7 @@ func newApp() *cli.App {
 		Usage:          "keep a Fabric Warehouse or DuckDB file filled with a HubSpot account's data",
 		UsageText:      "hubweave COMMAND [arguments and options]",
 		Description:    description,
-		Version:        version(),
+		Version:        worker.Version(),
 		Commands:       commands(),
 		Flags:          commonFlags(),
 		OnUsageError:   usageError,
@@ -87,13 +87,6 @@ func commonFlags() []cli.Flag {
 		&cli.StringFlag{Name: "config", Usage: "the configuration `FILE`", DefaultText: config.FileName},
 		&cli.BoolFlag{Name: "json", Usage: "print the result as JSON", DisableDefaultText: true},
 	}
-}
-
-func version() string {
-	if build, ok := debug.ReadBuildInfo(); ok {
-		return build.Main.Version
-	}
-	return "unknown"
 }
 
 func unknownCommand(c *cli.Context) error {

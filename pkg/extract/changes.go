@@ -26,6 +26,7 @@ var foundIDs, goneIDs = idStream("found"), idStream("gone")
 func (s Objects) ReadChanges(ctx context.Context, job *Job, known Known, emit func(*hubspot.Record) error) error {
 	r := &changeReader{source: s, job: job, known: known, emit: emit, selection: hubspot.NewSelection(s.Properties, s.History),
 		cursors: cursorSet{}, fate: map[int64]fate{}, Indexed: unknown}
+	job.pace = time.Second // changes take seconds, and their loading should overlap with that
 	r.Searches.add(span{})
 	r.Newest.add(r.past(0))
 	if err := job.resume(r); err != nil {
@@ -72,6 +73,8 @@ type changeReader struct {
 	live      []int64 // as far as is known, ascending
 	counting  bool
 	queued    int64 // searches, as the Crowd has it
+	// arrivals holds the records past the known ids if one page has listed them all, so that search need not.
+	arrivals []hubspot.Record
 }
 
 type stage string
@@ -240,6 +243,11 @@ func (r *changeReader) searchChanges() call {
 		// The rest is cut where the known ids suggest, into pieces of about a page.
 		s.From = page.Records[len(page.Records)-1].ID + 1
 		ids, left := s.of(r.known.Live), page.Total-len(page.Records)
+		if s.Before == 0 && len(r.arrivals) > 0 {
+			if s.Before, left = r.arrivals[0].ID, left-len(r.arrivals); s.From >= s.Before {
+				return nil
+			}
+		}
 		pieces := min((left+changesPerPiece-1)/changesPerPiece, len(ids), maxPieces)
 		for i := 1; i < pieces && left > hubspot.MaxSearchPage; i++ {
 			mark := ids[len(ids)*i/pieces]
@@ -268,6 +276,8 @@ func (r *changeReader) listNewest() call {
 			}
 			r.askAbout(page.Records)
 			switch {
+			case page.Next == "" && !whole && from == r.end():
+				r.arrivals = page.Records
 			case page.Next == "":
 			case whole:
 				r.Newest.add(page.Next)

@@ -41,7 +41,8 @@ type Job struct {
 	left     int64 // as Crowd has it
 	earlier  int64 // requests of earlier jobs
 	reader   reader
-	unsaved  time.Time // when the first reply since the last checkpoint came
+	pace     time.Duration // of checkpoints, in place of checkpointEvery
+	unsaved  time.Time     // when the first reply since the last checkpoint came
 }
 
 // reader is the state of reading one source. Its exported fields are its
@@ -138,7 +139,7 @@ func (j *Job) run(ctx context.Context) error {
 			j.Alive(j.progress)
 			j.unsaved = cmp.Or(j.unsaved, time.Now())
 		}
-		if !j.unsaved.IsZero() && time.Since(j.unsaved) >= checkpointEvery {
+		if !j.unsaved.IsZero() && time.Since(j.unsaved) >= cmp.Or(j.pace, checkpointEvery) {
 			if err := j.commit(); err != nil {
 				return err
 			}

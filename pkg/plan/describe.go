@@ -41,7 +41,7 @@ func (p *planner) describeObjects(ctx context.Context, source *Source) (notices 
 		return !slices.ContainsFunc(source.Chosen, func(chosen string) bool {
 			return !slices.ContainsFunc(known, func(property hubspot.Property) bool { return strings.EqualFold(property.Name, chosen) })
 		})
-	}, func() ([]hubspot.Property, error) { return p.HubSpot.Properties(ctx, objects.Type.ID) })
+	}, p.readProperties(ctx, objects.Type))
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func (p *planner) narrow(source *Source, defined []string) (names, notices []str
 func (p *planner) describePair(ctx context.Context, source *Source) (err error) {
 	pair := source.Pair
 	pair.Types, err = recall(p, source.Key, func(known []hubspot.LinkType) bool { return len(known) > 0 || source.optional },
-		func() ([]hubspot.LinkType, error) { return p.HubSpot.LinkTypes(ctx, pair.From.ID, pair.To.ID) })
+		p.readLinkTypes(ctx, pair.From, pair.To))
 	if p.dispensable(*source) && (err == nil && len(pair.Types) == 0 || hubspot.Status(err) == http.StatusBadRequest) {
 		source.absent = errNoSuchPair
 		return nil

@@ -43,6 +43,9 @@ type planner struct {
 	excluded map[string]bool
 	// surveyed holds, by type id, what a first page has shown.
 	surveyed map[string]finding
+
+	properties ahead[[]hubspot.Property]
+	linkTypes  ahead[[]hubspot.LinkType]
 }
 
 // Make asks HubSpot and the destination what they have, and changes neither.
@@ -70,7 +73,8 @@ func Make(ctx context.Context, request Request) (*Plan, error) {
 // newPlanner finds and describes the sources.
 func newPlanner(ctx context.Context, request Request) (*planner, error) {
 	var meter hubspot.Meter
-	ctx = hubspot.WithMeter(ctx, &meter)
+	ctx, cancel := context.WithCancel(hubspot.WithMeter(ctx, &meter))
+	defer cancel()
 	p := &planner{Request: request, past: past{}, plan: &Plan{
 		Layouts:     request.Sync.Layouts,
 		known:       map[string]*extract.Known{},
@@ -81,6 +85,7 @@ func newPlanner(ctx context.Context, request Request) (*planner, error) {
 		Incremental: request.Sync.Incremental,
 	}}
 
+	p.readAhead(ctx)
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error { return p.identify(groupCtx) })
 	group.Go(func() error { return p.catalog.readCustomTypes(groupCtx, p.HubSpot, p.Sync) })
