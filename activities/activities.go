@@ -4,6 +4,7 @@
 package activities
 
 import (
+	"log/slog"
 	"sync"
 
 	"go.temporal.io/sdk/client"
@@ -18,6 +19,12 @@ type Activities struct {
 	Connections *connect.Pool
 	Temporal    client.Client
 	Names       Names
+	// Cluster says that other processes may work under the same Names.
+	Cluster bool
+	// Spend takes the steps on the HubSpot queue until stop is called.
+	Spend func() (stop func(), err error)
+	// Log hears of each run's end.
+	Log *slog.Logger
 
 	crowd    extract.Crowd
 	alerting sync.Mutex

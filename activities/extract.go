@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/hubweave/hubweave/pkg/connect"
 	"github.com/hubweave/hubweave/pkg/extract"
 	"github.com/hubweave/hubweave/pkg/plan"
+	"github.com/hubweave/hubweave/pkg/report"
 	"github.com/hubweave/hubweave/pkg/spool"
 )
 
@@ -27,6 +29,7 @@ func (a *Activities) Extract(ctx context.Context, in ExtractInput) (spool.Progre
 		if err != nil {
 			return spool.Progress{}, err
 		}
+		defer a.noteQuota(account)
 		out, err := spool.Resume(a.folder(in.Run).In(in.Source))
 		if err != nil {
 			return spool.Progress{}, err
@@ -46,4 +49,11 @@ func (a *Activities) Extract(ctx context.Context, in ExtractInput) (spool.Progre
 		}
 		return out.Last.Progress, nil
 	})
+}
+
+// noteQuota leaves what HubSpot last said of the day's quota where every process can read it.
+func (a *Activities) noteQuota(account *connect.Account) {
+	if daily, left, at := account.Quota(); daily > 0 {
+		_ = report.Quota{Daily: daily, Left: left, At: at}.Save(a.spool()) // it is only for show
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 
 	"github.com/hubweave/hubweave/pkg/plan"
 	"github.com/hubweave/hubweave/pkg/report"
@@ -42,9 +43,23 @@ func (a *Activities) Finish(ctx context.Context, outcome report.Run) (report.Run
 				outcome.Notices = append(outcome.Notices, fmt.Sprintf("this report could not be saved: %v", err))
 			}
 		}
+		a.log(ctx, outcome)
 		a.announce(ctx, outcome)
 		return outcome, nil
 	})
+}
+
+func (a *Activities) log(ctx context.Context, run report.Run) {
+	tables, rows := run.Totals()
+	if run.Push != nil {
+		rows = run.Push.Written
+	}
+	level, facts := slog.LevelInfo, []any{"sync", run.Sync, "run_id", run.RunID, "status", run.Status,
+		"seconds", run.Took().Seconds(), "requests", run.Requests, "tables", tables, "rows", rows}
+	if run.Status != report.Succeeded {
+		level, facts = slog.LevelError, append(facts, "error", run.Failure())
+	}
+	a.Log.Log(ctx, level, "The run has ended.", facts...)
 }
 
 // announce leaves a webhook that does not answer to the control workflow's next look.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"go.temporal.io/sdk/activity"
 
 	"github.com/hubweave/hubweave/pkg/plan"
@@ -21,7 +23,8 @@ const (
 	loadFiles = 200
 	loadAfter = 10 * time.Second
 
-	followEvery = 50 * time.Millisecond
+	fetchesAtOnce = 8
+	followEvery   = 50 * time.Millisecond
 	// quietAfter is how long a loader waits for sources that have gone quiet.
 	quietAfter = time.Minute
 	// loadStretch is how long one call of Load works. It is long because every
@@ -75,8 +78,14 @@ type loader struct {
 	warehouse *warehouse.Warehouse
 	target    warehouse.Target
 	manifests []*spool.Manifest
-	parts     []table.Part // not loaded yet
+	parts     []waitingPart
 	bytes     int64
+}
+
+// waitingPart is a part that is not loaded yet, and its source's folder.
+type waitingPart struct {
+	table.Part
+	source spool.Folder
 }
 
 func (a *Activities) newLoader(ctx context.Context, p *plan.Plan, in TableInput) (l *loader, err error) {
@@ -120,7 +129,7 @@ func (l *loader) follow(ctx context.Context, w *watch) error {
 		l.Quiet = time.Since(heard) > quietAfter
 		last := l.Complete || l.Quiet || time.Since(began) > loadStretch
 		if len(l.parts) > 0 && (last || l.full() || l.nearlyDone() || time.Since(loaded) > loadAfter) {
-			if l.Staging, err = l.warehouse.Load(ctx, l.Staging, l.target, l.parts); err != nil {
+			if err := l.load(ctx); err != nil {
 				return err
 			}
 			l.parts, l.bytes, loaded = nil, 0, time.Now()
@@ -141,6 +150,29 @@ func (l *loader) follow(ctx context.Context, w *watch) error {
 }
 
 // nearlyDone is always so for changes, which are few.
+func (l *loader) load(ctx context.Context) (err error) {
+	parts, releases := make([]table.Part, len(l.parts)), make([]func(), len(l.parts))
+	var fetching errgroup.Group
+	fetching.SetLimit(fetchesAtOnce)
+	for i, waiting := range l.parts {
+		fetching.Go(func() (err error) {
+			parts[i] = waiting.Part
+			releases[i], err = waiting.source.Fetch(&parts[i])
+			return err
+		})
+	}
+	err = fetching.Wait()
+	for _, release := range releases {
+		if release != nil {
+			defer release()
+		}
+	}
+	if err == nil {
+		l.Staging, err = l.warehouse.Load(ctx, l.Staging, l.target, parts)
+	}
+	return err
+}
+
 func (l *loader) nearlyDone() bool {
 	return l.target.Merge != nil || !slices.ContainsFunc(l.manifests, func(m *spool.Manifest) bool { return !m.Last.NearlyDone() })
 }
@@ -164,7 +196,7 @@ func (l *loader) gather() (news bool, err error) {
 				return news, &table.LimitError{Reason: cause}
 			}
 			for _, part := range manifest.Parts(l.target.Table.ID) {
-				l.parts = append(l.parts, part)
+				l.parts = append(l.parts, waitingPart{part, manifest.Folder})
 				l.bytes += part.Bytes
 			}
 		}

@@ -23,6 +23,12 @@ func (n Names) Due(sync string) string { return string(n) + "-due-" + sync }
 // Registry is the id of the workflow that knows which sync has which source.
 func (n Names) Registry() string { return string(n) + "-account" }
 
+// Bound is the id of the workflow that says which account or spool the name stands for on a cluster.
+func (n Names) Bound(to string) string { return string(n) + "-bound-" + to }
+
+// Budget is the id of the workflow that deals out HubSpot's rate limits on a cluster, and its task queue.
+func (n Names) Budget() string { return string(n) + "-budget" }
+
 // The task queues are apart so that a command can poll for just what it was asked to do.
 
 // RunQueue has the runs of one sync.
@@ -34,12 +40,17 @@ func (n Names) ControlQueue() string { return string(n) + "-control" }
 // DueQueue has what the schedules start.
 func (n Names) DueQueue() string { return string(n) + "-due" }
 
+// HubSpotQueue has, on a cluster, the steps that use up HubSpot's rate limits.
+func (n Names) HubSpotQueue() string { return string(n) + "-hubspot" }
+
 // The workflows that activities start, by their registered names, and their messages.
 const (
 	runWorkflow      = "Run"
 	pushWorkflow     = "Push"
 	dueWorkflow      = "Due"
 	registryWorkflow = "Registry"
+	budgetWorkflow   = "Budget"
+	bindingWorkflow  = "Binding"
 
 	// ClaimUpdate takes a Claim to the registry.
 	ClaimUpdate = "claim"

@@ -21,6 +21,8 @@ type Outline struct {
 	// Started is when the run began, by HubSpot's clock.
 	Started time.Time `json:"started"`
 	Notices []string  `json:"notices,omitempty"`
+	// HubSpotQueue is the task queue for reading, unless that is the run's own.
+	HubSpotQueue string `json:"hubspot_queue,omitempty"`
 }
 
 // SourceOutline outlines a plan.Source.
@@ -53,30 +55,25 @@ func (a *Activities) Plan(ctx context.Context, run Run) (Outline, error) {
 		if err != nil {
 			return Outline{}, err
 		}
-		return outline(p), nil
+		o := outline(p)
+		o.HubSpotQueue, err = a.OpenBudget(ctx)
+		return o, err
 	})
 }
 
-func (a *Activities) request(run Run) (request plan.Request, err error) {
-	settings := a.Connections.Config()
-	request.RunID = run.ID
-	if request.Sync, err = settings.Sync(run.Sync); err != nil {
-		return request, err
+func (a *Activities) makePlan(ctx context.Context, run Run, full bool) (_ *plan.Plan, err error) {
+	request, current := plan.Request{RunID: run.ID}, a.Connections.Config()
+	if request.Sync, err = current.Sync(run.Sync); err != nil {
+		return nil, err
 	}
-	request.Destination, err = settings.Destination(request.Sync.Destination)
-	return request, err
-}
-
-func (a *Activities) makePlan(ctx context.Context, run Run, full bool) (*plan.Plan, error) {
-	request, err := a.request(run)
-	if err != nil {
+	if request.Destination, err = current.Destination(request.Sync.Destination); err != nil {
 		return nil, err
 	}
 	account, err := a.Connections.HubSpot()
 	if err != nil {
 		return nil, err
 	}
-	settings, err := a.Connections.Config().HubSpot()
+	settings, err := current.HubSpot()
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +87,7 @@ func (a *Activities) makePlan(ctx context.Context, run Run, full bool) (*plan.Pl
 		return nil, a.unlessRotated(account, err)
 	}
 	account.Is(p.Run.Account)
-	return p, nil
+	return p, a.BindAccount(ctx, p.Run.Account)
 }
 
 // begin makes and saves the plan of a run that is allowed to take place.

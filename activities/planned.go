@@ -31,8 +31,10 @@ func planned[T any](ctx context.Context, a *Activities, run Run, body func(conte
 			return result, err
 		}
 		result, err = body(ctx, p, w)
-		if wait := (*hubspot.WaitError)(nil); errors.As(err, &wait) {
+		if wait, ok := errors.AsType[*hubspot.WaitError](err); ok {
 			err = errors.Join(err, a.markActive(run, wait.Until))
+		} else if errors.Is(err, spool.ErrMissing) {
+			err = fmt.Errorf("%w, so %w", err, errSuperseded)
 		}
 		return result, err
 	})
@@ -46,11 +48,13 @@ func (a *Activities) currentPlan(run Run) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	request, err := a.request(run)
+	settings := a.Connections.Config()
+	sync, err := settings.Sync(run.Sync)
 	if err != nil {
 		return nil, err
 	}
-	if plan.Fingerprint(request.Sync, request.Destination) != p.Fingerprint {
+	// A worker can read HubSpot for a destination whose secret it lacks.
+	if to, err := settings.Destination(sync.Destination); err == nil && plan.Fingerprint(sync, to) != p.Fingerprint {
 		return nil, fmt.Errorf("the sync's selection has changed, so %w", errSuperseded)
 	}
 	if active, err := spool.Get[time.Time](a.folder(run), activeFile); err == nil && time.Since(active) > maxInterruption {

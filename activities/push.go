@@ -22,14 +22,18 @@ type PushOptions struct {
 }
 
 // PreparePush reads a push's source into Parquet, and checks and converts its rows.
-func (a *Activities) PreparePush(ctx context.Context, run Run, options PushOptions) error {
-	_, err := step(ctx, a, run.Sync, func(ctx context.Context, w *watch) (none struct{}, err error) {
-		if _, err = push.Load(a.folder(run)); errors.Is(err, fs.ErrNotExist) {
+// It returns the task queue for sending them, unless that is the run's own.
+func (a *Activities) PreparePush(ctx context.Context, run Run, options PushOptions) (string, error) {
+	return step(ctx, a, run.Sync, func(ctx context.Context, w *watch) (string, error) {
+		saved, err := push.Saved(a.folder(run))
+		if err == nil && !saved {
 			err = a.preparePush(ctx, run, options, w)
 		}
-		return none, err
+		if err != nil {
+			return "", err
+		}
+		return a.OpenBudget(ctx)
 	})
-	return err
 }
 
 func (a *Activities) preparePush(ctx context.Context, run Run, options PushOptions, w *watch) error {
@@ -49,8 +53,9 @@ func (a *Activities) preparePush(ctx context.Context, run Run, options PushOptio
 	if err != nil {
 		return a.unlessRotated(account, err)
 	}
+	defer p.Close()
 	account.Is(p.Account)
-	if err := cmp.Or(p.Allow(limit), p.Allow(options.Confirmed)); err != nil {
+	if err := cmp.Or(a.BindAccount(ctx, p.Account), p.Allow(limit), p.Allow(options.Confirmed)); err != nil {
 		return err
 	}
 	return p.Save(a.spool(), a.folder(run))
@@ -66,10 +71,12 @@ func (a *Activities) SendPush(ctx context.Context, run Run) error {
 		if err != nil {
 			return none, err
 		}
+		defer p.Close()
 		account, err := a.Connections.HubSpot()
 		if err != nil {
 			return none, err
 		}
+		defer a.noteQuota(account)
 		if err = account.Confirm(ctx, p.Account); err == nil {
 			most := int64(-1)
 			if w.failing() {
@@ -95,6 +102,7 @@ func (a *Activities) ConcludePush(ctx context.Context, outcome report.Run) (repo
 			return outcome, nil // it failed before it had a plan
 		}
 		if err == nil {
+			defer p.Close()
 			err = p.Conclude(ctx, a.spool(), folder, &outcome)
 		}
 		return outcome, err

@@ -110,6 +110,9 @@ func step[T any](ctx context.Context, a *Activities, syncName string, body func(
 		return result, nil
 	case ctx.Err() != nil:
 		return result, ctx.Err()
+	case errors.Is(err, context.Canceled) && stopping(ctx):
+		w.beat(ctx)
+		return result, handOver()
 	case errors.Is(err, context.Canceled):
 		err = errors.New(cmp.Or(w.pulse.Error, "stopped while waiting for HubSpot or the destination to answer"))
 	}
@@ -118,6 +121,15 @@ func step[T any](ctx context.Context, a *Activities, syncName string, body func(
 		err = fmt.Errorf("%w (%w after %s without progress; `give_up_after` sets that time)", err, errGaveUp, patience)
 	}
 	return result, classify(err)
+}
+
+func stopping(ctx context.Context) bool {
+	select {
+	case <-activity.GetWorkerStopChannel(ctx):
+		return true
+	default:
+		return false
+	}
 }
 
 // do is step for a body with no result.

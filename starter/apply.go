@@ -26,6 +26,9 @@ func applyCommand() *cli.Command {
 				restore = sync.Name
 			}
 			return withTemporal(c.Context, connections, briefly, func(t *temporal) error {
+				if err := t.CheckAccount(c.Context); err != nil {
+					return err
+				}
 				if err := t.poll(t.Names.ControlQueue()); err != nil {
 					return err
 				}

@@ -3,7 +3,6 @@ package starter
 import (
 	"fmt"
 	"log/slog"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"github.com/hubweave/hubweave/pkg/config"
 	"github.com/hubweave/hubweave/pkg/report"
 	"github.com/hubweave/hubweave/pkg/sim/hubspotsim"
+	"github.com/hubweave/hubweave/pkg/sim/programs"
 	"github.com/hubweave/hubweave/worker"
 	"github.com/hubweave/hubweave/workflows"
 )
@@ -102,11 +102,7 @@ func TestControlByClient(t *testing.T) {
 
 func TestControlByTemporalCLI(t *testing.T) {
 	t.Parallel()
-	program, err := exec.LookPath("temporal")
-	if err != nil && os.Getenv("CI") == "" {
-		t.Skip("the temporal CLI is not on PATH")
-	}
-	require.NoError(t, err)
+	program := programs.Find(t, "temporal")
 	eachSignal(t, func(_ *world, s service) func(string) {
 		return func(signal string) {
 			out, err := exec.CommandContext(t.Context(), program, "workflow", "signal", "--disable-config-file",

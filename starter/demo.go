@@ -13,6 +13,7 @@ import (
 
 	"github.com/hubweave/hubweave/pkg/config"
 	"github.com/hubweave/hubweave/starter/sandbox"
+	"github.com/hubweave/hubweave/worker"
 )
 
 // demos holds, by kind of destination, the sandbox's name for it and a query in its dialect.
@@ -50,7 +51,7 @@ func demo(c *cli.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, box.Close()) }()
 	// Real credentials and a real cluster have no part in the demo.
-	for _, name := range append(slices.Collect(maps.Keys(box.Variables)), "TEMPORAL_ADDRESS", "TEMPORAL_PROFILE") {
+	for _, name := range append(slices.Collect(maps.Keys(box.Variables)), worker.ClusterVariables...) {
 		if err := os.Unsetenv(name); err != nil {
 			return err
 		}

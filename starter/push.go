@@ -73,6 +73,7 @@ func preview(ctx context.Context, request push.Request, use func(*push.Plan) err
 	request.Run = spool.Open(dir)
 	p, err := push.Prepare(ctx, request)
 	if err == nil {
+		defer p.Close()
 		err = p.Allow(int64(request.Push.MaxDeletes))
 	}
 	if err == nil {

@@ -76,13 +76,18 @@ func runSync(ctx context.Context, connections *connect.Pool, name string) (outco
 // attend works on the run that start returns, and shows its progress until it ends.
 func attend(ctx context.Context, connections *connect.Pool, name, command string, start func(*temporal) (client.WorkflowRun, error)) (outcome report.Run, err error) {
 	err = withTemporal(ctx, connections, forARun, func(t *temporal) error {
+		if err := t.CheckAccount(ctx); err != nil {
+			return err
+		}
 		// An open run is joined before it is worked on, or it could end first and another start.
 		run, err := start(t)
 		if err != nil {
 			return fmt.Errorf("start the run: %w", err)
 		}
-		if err := t.poll(t.Names.RunQueue(name)); err != nil {
-			return err
+		if !t.served {
+			if err := t.PollRuns(ctx, name); err != nil {
+				return err
+			}
 		}
 		stopWatching := watch(ctx, t.Temporal, run.GetID(), connections.Spool().Runs(name))
 		err = run.Get(ctx, &outcome)

@@ -2,6 +2,7 @@ package starter
 
 import (
 	"cmp"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"sync"
@@ -22,6 +23,9 @@ func serveCommand() *cli.Command {
 		Action: connected(func(c *cli.Context, connections *connect.Pool, _ string) error {
 			if _, err := connections.Config().HubSpot(); err != nil {
 				return err
+			}
+			if c.Bool("json") {
+				slog.SetDefault(slog.New(slog.NewJSONHandler(stderr, nil)))
 			}
 			return withTemporal(c.Context, connections, toServe, func(t *temporal) error {
 				ready := sync.OnceValue(func() error { return printAddresses(t, c.Bool("json")) })
@@ -66,6 +70,9 @@ type syncInForce struct {
 const inForceFile = "in-force.json"
 
 func rememberInForce(settings *config.Config) error {
+	if settings.Spool.Azure != nil { // which cannot be read without a secret
+		return spool.Open(settings.StateDir()).Remove(inForceFile)
+	}
 	kept := inForce{Name: settings.Name, Spool: settings.Spool.Path}
 	for _, s := range settings.Jobs() {
 		kept.Syncs = append(kept.Syncs, syncInForce{s.Name, s.Schedule.Start, int64(s.StaleAfter / time.Second)})

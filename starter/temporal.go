@@ -61,6 +61,11 @@ func withTemporal(ctx context.Context, connections *connect.Pool, how stay, use 
 	defer c.Close()
 	t.Service = worker.New(c, connections)
 	defer t.Stop()
+	if worker.ClusterNamed() {
+		if err := t.Join(ctx); err != nil {
+			return err
+		}
+	}
 	return use(t)
 }
 

@@ -20,6 +20,11 @@ const (
 // Serve works on every sync, and keeps the schedules in line with the file,
 // until ctx ends. It calls applied with each configuration that it has taken up.
 func (s *Service) Serve(ctx context.Context, applied func(*config.Config) error) error {
+	s.Log = slog.Default()
+	if err := s.CheckAccount(ctx); err != nil {
+		return err
+	}
+	defer s.ready.Store(false)
 	var current *config.Config
 	var retry time.Time
 	var delay time.Duration
@@ -37,9 +42,10 @@ func (s *Service) Serve(ctx context.Context, applied func(*config.Config) error)
 				delay = firstReapply
 			}
 			current, retry = settings, time.Time{}
-			if err := s.Poll(s.queues(settings)...); err != nil {
-				return fmt.Errorf("start the workers: %w", err)
+			if err := s.pollAll(ctx, settings); err != nil {
+				return err
 			}
+			s.ready.Store(true)
 			if !s.applyAndLog(ctx) {
 				retry = time.Now().Add(delay)
 			}
@@ -55,12 +61,25 @@ func (s *Service) Serve(ctx context.Context, applied func(*config.Config) error)
 	return nil
 }
 
-func (s *Service) queues(settings *config.Config) []string {
-	queues := []string{s.Names.ControlQueue(), s.Names.DueQueue()}
-	for _, sync := range settings.Jobs() {
-		queues = append(queues, s.Names.RunQueue(sync.Name))
+// pollAll leaves to the cluster's other workers what this one cannot run. It refuses to start with nothing that it can.
+func (s *Service) pollAll(ctx context.Context, settings *config.Config) error {
+	var unfit error
+	for _, job := range settings.Jobs() {
+		if s.Cluster {
+			if err := s.canServe(ctx, job); err != nil {
+				slog.Error("This worker cannot serve the sync, and leaves it to others.", "sync", job.Name, "error", err)
+				unfit = err
+				continue
+			}
+		}
+		if err := s.PollRuns(ctx, job.Name); err != nil {
+			return fmt.Errorf("start the workers: %w", err)
+		}
 	}
-	return queues
+	if unfit != nil && len(s.workers) == 0 {
+		return unfit
+	}
+	return s.Poll(s.Names.ControlQueue(), s.Names.DueQueue())
 }
 
 // applyAndLog reports whether every sync was applied. A refusal can pass by

@@ -18,10 +18,13 @@ var steps *activities.Activities
 
 // Register adds every workflow to a worker or a replayer.
 func Register(registry interface{ RegisterWorkflow(w any) }) {
-	for _, w := range []any{Run, Source, Push, Due, Control, Registry} {
+	for _, w := range []any{Run, Source, Push, Due, Control, Registry, Budget, Binding} {
 		registry.RegisterWorkflow(w)
 	}
 }
+
+// silence is how long a worker may go unheard before its steps are given to another.
+const silence = 10 * time.Second
 
 // asStep sets the options of an activity. What bounds its retries in practice
 // is the sync's give_up_after, which the activity itself applies.
@@ -29,7 +32,7 @@ func asStep(ctx workflow.Context, summary string) workflow.Context {
 	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		Summary:             summary,
 		StartToCloseTimeout: 6 * time.Hour,
-		HeartbeatTimeout:    10 * time.Second,
+		HeartbeatTimeout:    silence,
 		WaitForCancellation: true,
 		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: 30 * time.Second, MaximumAttempts: 200},
 	})

@@ -12,11 +12,11 @@ import (
 func Push(ctx workflow.Context, in activities.PushInput) (report.Run, error) {
 	r := newRun(ctx, in.Push)
 	err := r.patiently(ctx, func() error {
-		return workflow.ExecuteActivity(asStep(ctx, "Read the source"), steps.PreparePush, r.Run, in.PushOptions).Get(ctx, nil)
+		return workflow.ExecuteActivity(asStep(ctx, "Read the source"), steps.PreparePush, r.Run, in.PushOptions).Get(ctx, &r.hubSpotQueue)
 	})
 	if err == nil {
 		err = r.patiently(ctx, func() error {
-			return workflow.ExecuteActivity(asStep(ctx, "Write to HubSpot"), steps.SendPush, r.Run).Get(ctx, nil)
+			return workflow.ExecuteActivity(atHubSpot(ctx, r.hubSpotQueue, "Write to HubSpot"), steps.SendPush, r.Run).Get(ctx, nil)
 		})
 	}
 	if err != nil {

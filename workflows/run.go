@@ -72,12 +72,13 @@ func Outcome(result report.Run, err error) (report.Run, error) {
 
 type run struct {
 	activities.Run
-	report      report.Run
-	sources     map[string]*source
-	order       []*source
-	tables      []*tableWork
-	readStarted time.Time
-	wait        report.Wait // the latest
+	report       report.Run
+	sources      map[string]*source
+	order        []*source
+	tables       []*tableWork
+	readStarted  time.Time
+	hubSpotQueue string
+	wait         report.Wait // the latest
 	// stop cancels all work, once the run is superseded.
 	stop       workflow.CancelFunc
 	superseded error
@@ -103,7 +104,7 @@ func (r *run) plan(ctx workflow.Context) (outline activities.Outline, err error)
 func (r *run) work(ctx workflow.Context, outline activities.Outline) {
 	all := workflow.NewWaitGroup(ctx)
 	working, stop := workflow.WithCancel(ctx)
-	r.stop, r.readStarted = stop, outline.Started
+	r.stop, r.readStarted, r.hubSpotQueue = stop, outline.Started, outline.HubSpotQueue
 	spawn := func(task func(workflow.Context)) workflow.CancelFunc {
 		own, cancel := workflow.WithCancel(working)
 		all.Add(1)

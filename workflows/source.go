@@ -56,7 +56,7 @@ func (r *run) extract(ctx workflow.Context, s *source) error {
 		return err
 	}
 
-	in := SourceInput{activities.ExtractInput{Run: r.Run, Source: s.Key}, s.Label}
+	in := SourceInput{activities.ExtractInput{Run: r.Run, Source: s.Key}, s.Label, r.hubSpotQueue}
 	return r.patiently(ctx, func() error {
 		s.starts++
 		if done, err := in.extract(ctx, &s.progress); done || err != nil {
@@ -75,10 +75,11 @@ func (r *run) extract(ctx workflow.Context, s *source) error {
 type SourceInput struct {
 	activities.ExtractInput
 	Label string `json:"label"`
+	Queue string `json:"queue,omitempty"`
 }
 
 func (in SourceInput) extract(ctx workflow.Context, progress *spool.Progress) (done bool, err error) {
-	err = workflow.ExecuteActivity(asStep(ctx, "Read "+in.Label), steps.Extract, in.ExtractInput).Get(ctx, progress)
+	err = workflow.ExecuteActivity(atHubSpot(ctx, in.Queue, "Read "+in.Label), steps.Extract, in.ExtractInput).Get(ctx, progress)
 	return progress.Done, err
 }
 

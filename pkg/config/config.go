@@ -48,12 +48,6 @@ func (d deferred[T]) get() (T, error) {
 	return d.value, nil
 }
 
-// Spool is where Parquet parts wait between activities.
-type Spool struct {
-	// Path is a folder, by default "spool" in StateDir.
-	Path string
-}
-
 // HubSpot says how to reach the account.
 type HubSpot struct {
 	// Token is empty where OAuth is set.

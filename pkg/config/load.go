@@ -74,13 +74,13 @@ func decodeConfig(n node) *Config {
 	f := n.fields("name", "spool", "hubspot", "destinations", "syncs", "pushes", "notify")
 	c := &Config{File: n.file, Dir: n.dir, destinations: map[string]deferred[Destination]{}}
 	c.Name = parse(f["name"], "hubweave", parseName)
-	c.Spool.Path = f["spool"].fields("path")["path"].filePath(filepath.Join(c.StateDir(), "spool"))
 	c.hubspot = section(f["hubspot"], decodeHubSpot)
 	c.notify = section(f["notify"], decodeNotify)
 	for _, entry := range f["destinations"].entries() {
 		c.destinationNames = append(c.destinationNames, entry.key)
 		c.destinations[entry.key] = section(entry, decodeDestination)
 	}
+	c.Spool = c.decodeSpool(f["spool"])
 	c.Syncs = c.decodeSyncs(f["syncs"])
 	c.Pushes = c.decodePushes(f["pushes"])
 	return c

@@ -26,6 +26,9 @@ type Options struct {
 // Pool is a process's connections. It reads the configuration again on every
 // use, so that edits and new secrets take effect. It is safe for concurrent use.
 type Pool struct {
+	// Meter counts the process's requests to HubSpot.
+	Meter hubspot.Meter
+
 	options Options
 	source  *config.Source
 	spool   spool.Folder
@@ -37,13 +40,15 @@ type Pool struct {
 
 // NewPool connects to nothing yet.
 func NewPool(settings *config.Config, options Options) *Pool {
-	return &Pool{
+	p := &Pool{
 		options:    options,
 		source:     config.NewSource(settings),
-		spool:      spool.Open(settings.Spool.Path),
 		accounts:   map[accountKey]*Account{},
 		warehouses: map[warehouseKey]*warehouse.Warehouse{},
 	}
+	p.options.HubSpot.Meter = &p.Meter
+	p.spool = p.openSpool(settings.Spool)
+	return p
 }
 
 // Config returns the latest valid configuration.
@@ -62,7 +67,7 @@ func (p *Pool) Close() error {
 	for _, account := range p.accounts {
 		account.Close()
 	}
-	var err error
+	err := p.spool.Close()
 	for _, w := range p.warehouses {
 		err = errors.Join(err, w.Close())
 	}

@@ -48,7 +48,7 @@ func (p *Pool) engine(destination config.Destination) (warehouse.Engine, error) 
 	return p.options.DuckDB(destination.DuckDB.Path)
 }
 
-func (p *Pool) fabric(name string, settings config.Fabric) (warehouse.Engine, error) {
+func (p *Pool) fabric(name string, settings config.Fabric) (*fabric.Engine, error) {
 	return fabric.New(fabric.Options{
 		TenantID:         settings.TenantID,
 		ClientID:         settings.ClientID,

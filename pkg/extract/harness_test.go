@@ -161,6 +161,7 @@ func (s *source) committed(t *table.Table) []int64 {
 	s.must(err)
 	var all []int64
 	for _, part := range parts {
+		part.Path = s.folder.Locate(part.Path)
 		ints, err := table.ReadInts(part)
 		s.must(err)
 		all = append(all, ints...)

@@ -24,12 +24,17 @@ func (j *Job) eachID(stream *table.Table, visit func(int64)) error {
 	if err != nil {
 		return err
 	}
-	return visitIDs(parts, visit)
+	return visitIDs(j.Out.Folder, parts, visit)
 }
 
-func visitIDs(parts []table.Part, visit func(int64)) error {
+func visitIDs(source spool.Folder, parts []table.Part, visit func(int64)) error {
 	for _, part := range parts {
+		release, err := source.Fetch(&part)
+		if err != nil {
+			return err
+		}
 		ids, err := table.ReadInts(part)
+		release()
 		if err != nil {
 			return err
 		}

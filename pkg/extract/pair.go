@@ -51,7 +51,7 @@ func (r *pairReader) advance(idle bool) (bool, error) {
 		if !more {
 			break
 		}
-		if err := visitIDs(r.records.Parts(liveIDs.ID), func(id int64) { r.Inputs.add(hubspot.LinkCursor{ID: id}) }); err != nil {
+		if err := visitIDs(r.records.Folder, r.records.Parts(liveIDs.ID), func(id int64) { r.Inputs.add(hubspot.LinkCursor{ID: id}) }); err != nil {
 			return false, err
 		}
 		r.Position = r.records.Position

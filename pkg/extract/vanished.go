@@ -21,7 +21,7 @@ func (s Objects) ReadVanished(ctx context.Context, job *Job, records spool.Folde
 			return err
 		}
 		unseen := setOf(expected)
-		if err := visitIDs(parts, func(id int64) { delete(unseen, id) }); err != nil {
+		if err := visitIDs(records, parts, func(id int64) { delete(unseen, id) }); err != nil {
 			return err
 		}
 		r.Unseen.add(slices.Sorted(maps.Keys(unseen))...)

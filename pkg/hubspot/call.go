@@ -137,6 +137,7 @@ func (c *Client) admit(ctx context.Context, req request) error {
 func (c *Client) attempt(ctx context.Context, req request, token string, faults int) (wait time.Duration, err error) {
 	meter := meterOf(ctx)
 	meter.requests.Add(1)
+	c.options.Meter.requests.Add(1)
 	r, err := c.send(ctx, req, token, faults)
 	if err != nil {
 		return 0, err
@@ -144,6 +145,7 @@ func (c *Client) attempt(ctx context.Context, req request, token string, faults 
 	c.quota.observe(r.header, c.Now())
 	if r.status == http.StatusTooManyRequests {
 		meter.throttled.Add(1)
+		c.options.Meter.throttled.Add(1)
 	} else {
 		c.limiters[req.budget].answered(r.header)
 	}

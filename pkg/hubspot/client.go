@@ -54,6 +54,8 @@ type Options struct {
 	UserAgent   string
 	// PageSize, if not zero, is the most records or entries to ask for in one call.
 	PageSize int
+	// Meter, if not nil, counts every request.
+	Meter *Meter
 	// Transport carries the requests in place of the network, as to a simulator in memory.
 	Transport http.RoundTripper
 
@@ -69,6 +71,7 @@ type Options struct {
 
 func (o Options) withDefaults() Options {
 	o.BaseURL = strings.TrimRight(cmp.Or(o.BaseURL, DefaultBaseURL), "/")
+	o.Meter = cmp.Or(o.Meter, new(Meter))
 	o.UserAgent = cmp.Or(o.UserAgent, "hubweave")
 	o.Limits.SearchPerSecond = cmp.Or(o.Limits.SearchPerSecond, 4)
 	o.Limits.DailyShare = cmp.Or(o.Limits.DailyShare, 0.8)

@@ -23,6 +23,9 @@ type quota struct {
 	zone    *time.Location // nil while unknown
 	reason  string
 	spentAt time.Time
+	// The last reply that told of the quota.
+	daily, left int
+	toldAt      time.Time
 }
 
 func (q *quota) setZone(zone *time.Location) {
@@ -35,16 +38,23 @@ func (q *quota) setZone(zone *time.Location) {
 func (q *quota) observe(header http.Header, now time.Time) {
 	daily, hasDaily := headerInt(header, "X-HubSpot-RateLimit-Daily")
 	left, hasLeft := headerInt(header, "X-HubSpot-RateLimit-Daily-Remaining")
-	if used := daily - left; hasDaily && hasLeft && daily > 0 && float64(used) >= q.share*float64(daily) {
-		q.markSpent(now, fmt.Sprintf("the account has used %d of its %d daily API calls, and the rest is left "+
-			"to other integrations (raise hubspot.limits.daily_share to use more)", used, daily))
+	if !hasDaily || !hasLeft || daily <= 0 {
+		return
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.daily, q.left, q.toldAt = daily, left, now
+	if used := daily - left; float64(used) >= q.share*float64(daily) {
+		q.spentAt, q.reason = now, fmt.Sprintf("the account has used %d of its %d daily API calls, and the rest is left "+
+			"to other integrations (raise hubspot.limits.daily_share to use more)", used, daily)
 	}
 }
 
-func (q *quota) markSpent(now time.Time, reason string) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.spentAt, q.reason = now, reason
+// Quota is the account's daily calls and how many were left, as HubSpot last said. It is zero until then.
+func (c *Client) Quota() (daily, left int, at time.Time) {
+	c.quota.mu.Lock()
+	defer c.quota.mu.Unlock()
+	return c.quota.daily, c.quota.left, c.quota.toldAt
 }
 
 // exhausted records that HubSpot refused a call for the day, and returns the wait.

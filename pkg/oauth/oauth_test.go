@@ -118,7 +118,7 @@ func TestGrantIsEncryptedAndPrivate(t *testing.T) {
 	_, err := f.store.Login()
 	require.ErrorIs(t, err, ErrNoLogin)
 	f.logIn()
-	for _, path := range []string{f.store.KeyFile, f.store.Folder.Local(grantFile)} {
+	for _, path := range []string{f.store.KeyFile, f.store.Folder.Locate(grantFile)} {
 		info, err := os.Stat(path)
 		require.NoError(t, err)
 		require.Equal(t, os.FileMode(0o600), info.Mode().Perm())

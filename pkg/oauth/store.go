@@ -7,12 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"time"
 
 	"filippo.io/age"
 	"github.com/go-json-experiment/json"
-	"github.com/gofrs/flock"
 	"golang.org/x/oauth2"
 
 	"github.com/hubweave/hubweave/pkg/spool"
@@ -74,18 +72,18 @@ func (s Store) envelope() (envelope, error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return e, ErrNoLogin
-	case errors.Is(err, spool.ErrNewerFormat), errors.As(err, new(*fs.PathError)):
-		return e, err
-	case err != nil:
+	case errors.Is(err, spool.ErrDamaged):
 		return e, s.damaged()
+	case err != nil:
+		return e, err
 	case e.Format > grantFormat:
-		return e, fmt.Errorf("read %s: %w", s.Folder.Local(grantFile), spool.ErrNewerFormat)
+		return e, fmt.Errorf("read %s: %w", s.Folder.Locate(grantFile), spool.ErrNewerFormat)
 	}
 	return e, nil
 }
 
 func (s Store) damaged() error {
-	return unauthorizedf("%s is damaged; run `hubweave login` again", s.Folder.Local(grantFile))
+	return unauthorizedf("%s is damaged; run `hubweave login` again", s.Folder.Locate(grantFile))
 }
 
 // load returns the grant of a login, unless another has taken its place.
@@ -130,14 +128,7 @@ func (s Store) save(login string, g grant) error {
 // lock keeps other processes from spending the same refresh token, and a
 // renewal from overwriting a new login.
 func (s Store) lock(ctx context.Context) (unlock func(), err error) {
-	if err := os.MkdirAll(s.Folder.Local(""), 0o700); err != nil {
-		return nil, err
-	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	lock := flock.New(s.Folder.Local(lockFile))
-	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("lock %s: %w", lock.Path(), err)
-	}
-	return func() { _ = lock.Unlock() }, nil
+	return s.Folder.Lock(ctx, lockFile)
 }

@@ -48,7 +48,7 @@ func (p *Plan) Conclude(ctx context.Context, root, run spool.Folder, r *report.R
 	if err := p.remember(root, run, remembered.packed()); err != nil {
 		return err
 	}
-	if counts.Rejects, err = p.writeRejects(ctx, root, troubled); err != nil {
+	if counts.Rejects, err = p.keepRejects(ctx, root, troubled); err != nil {
 		return err
 	}
 	if counts.Rejected > int64(p.MaxErrors) && r.Error == "" {
@@ -71,18 +71,39 @@ func partialResult(run spool.Folder, batch, rows int) (result, error) {
 	return r, err
 }
 
-// writeRejects returns the file's path, or removes an earlier run's file if there is nothing to write.
-func (p *Plan) writeRejects(ctx context.Context, root spool.Folder, troubled map[int64]verdict) (string, error) {
-	path := cmp.Or(p.Rejects, State(root, p.Name).Local("rejects.csv"))
-	if err := unlessMissing(os.Remove(path)); err != nil || len(troubled) == 0 {
+const rejectsFile = "rejects.csv"
+
+// keepRejects returns where the file is, or removes an earlier run's file if there is nothing to write.
+func (p *Plan) keepRejects(ctx context.Context, root spool.Folder, troubled map[int64]verdict) (string, error) {
+	if p.Rejects != "" {
+		if err := unlessMissing(os.Remove(p.Rejects)); err != nil || len(troubled) == 0 {
+			return "", err
+		}
+		return p.Rejects, p.writeRejects(ctx, p.Rejects, troubled)
+	}
+	state := State(root, p.Name)
+	if len(troubled) == 0 {
+		return "", state.Remove(rejectsFile)
+	}
+	desk, discard, err := state.Desk()
+	if err != nil {
 		return "", err
 	}
+	defer discard()
+	path := filepath.Join(desk, rejectsFile)
+	if err = p.writeRejects(ctx, path, troubled); err == nil {
+		_, err = state.Keep(path)
+	}
+	return state.Locate(rejectsFile), err
+}
+
+func (p *Plan) writeRejects(ctx context.Context, path string, troubled map[int64]verdict) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return "", err
+		return err
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		return "", err
+		return err
 	}
 	_, err = file.WriteString("\uFEFF") // without the mark, Excel does not read UTF-8
 	out := csv.NewWriter(file)
@@ -103,7 +124,7 @@ func (p *Plan) writeRejects(ctx context.Context, root spool.Folder, troubled map
 		return nil
 	}))
 	out.Flush()
-	return path, errors.Join(err, out.Error(), file.Close())
+	return errors.Join(err, out.Error(), file.Close())
 }
 
 func unlessMissing(err error) error {

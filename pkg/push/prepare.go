@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -42,6 +42,20 @@ type Plan struct {
 	Counts   report.Push `json:"counts"`
 	Requests int64       `json:"requests"`
 	Notices  []string    `json:"notices,omitempty"`
+
+	releases []func() // of its local files
+}
+
+// Close removes the plan's local files.
+func (p *Plan) Close() {
+	for _, release := range p.releases {
+		release()
+	}
+}
+
+// parts returns the files that the plan has.
+func (p *Plan) parts() []*table.Part {
+	return slices.DeleteFunc([]*table.Part{&p.Source.Part, &p.Rows, &p.Refused}, func(part *table.Part) bool { return part.Path == "" })
 }
 
 // Row is a converted row.
@@ -63,8 +77,28 @@ type Target struct {
 
 const planFile = "push.json"
 
-// Load reads the plan in a run's folder.
-func Load(run spool.Folder) (*Plan, error) { return spool.Get[*Plan](run, planFile) }
+// Saved reports whether a run's folder has a plan.
+func Saved(run spool.Folder) (bool, error) {
+	_, err := spool.Get[*Plan](run, planFile)
+	return err == nil, unlessMissing(err)
+}
+
+// Load reads the plan in a run's folder. It must be closed.
+func Load(run spool.Folder) (*Plan, error) {
+	p, err := spool.Get[*Plan](run, planFile)
+	if err != nil {
+		return nil, err
+	}
+	for _, part := range p.parts() {
+		release, err := run.Fetch(part)
+		if err != nil {
+			p.Close()
+			return nil, err
+		}
+		p.releases = append(p.releases, release)
+	}
+	return p, nil
+}
 
 // Request is what a plan is made from.
 type Request struct {
@@ -82,7 +116,24 @@ type Request struct {
 
 // Prepare reads, checks and converts the source. It writes only to the run's
 // folder. What the configuration or the source has wrong is a *config.Error.
+// The plan must be closed.
 func Prepare(ctx context.Context, request Request) (*Plan, error) {
+	desk, discard, err := request.Run.Desk()
+	if err != nil {
+		return nil, err
+	}
+	// An attempt that was given up for dead may still keep its own files.
+	p, err := prepare(ctx, request, filepath.Join(desk, rand.Text()))
+	if err != nil {
+		discard()
+		return nil, err
+	}
+	p.releases = append(p.releases, discard)
+	return p, nil
+}
+
+// prepare writes files whose paths begin with attempt.
+func prepare(ctx context.Context, request Request, attempt string) (*Plan, error) {
 	var meter hubspot.Meter
 	ctx = hubspot.WithMeter(ctx, &meter)
 	account, err := request.HubSpot.Account(ctx)
@@ -94,11 +145,6 @@ func Prepare(ctx context.Context, request Request) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(request.Run.Local(""), 0o700); err != nil {
-		return nil, err
-	}
-	// An attempt that was given up for dead may still be writing its own files.
-	attempt := request.Run.Local(rand.Text())
 	source, err := request.Read(ctx, m.expected(), attempt+"-source.parquet")
 	if err != nil {
 		return nil, err
@@ -189,7 +235,12 @@ func (p *Plan) convert(ctx context.Context, m *mapping, request Request, attempt
 
 // Save makes the plan that of its run. What it is about to write is forgotten
 // first, since after a crash HubSpot may have either value.
-func (p *Plan) Save(root, run spool.Folder) error {
+func (p *Plan) Save(root, run spool.Folder) (err error) {
+	for _, part := range p.parts() {
+		if part.Path, err = run.Keep(part.Path); err != nil {
+			return err
+		}
+	}
 	if err := p.remember(root, run, nil); err != nil {
 		return err
 	}

@@ -20,6 +20,9 @@ func (r Run) fileName() string {
 // Save adds a run to its sync's history, and forgets the oldest beyond 100.
 func Save(root spool.Folder, r Run) error {
 	runs := folder(root, r.Sync)
+	if err := r.updateTables(root); err != nil {
+		return err
+	}
 	if err := spool.Put(runs, r.fileName(), r); err != nil {
 		return err
 	}

@@ -1,8 +1,6 @@
 package report
 
 import (
-	"errors"
-	"io/fs"
 	"strings"
 	"time"
 
@@ -31,11 +29,7 @@ func standings(root spool.Folder) spool.Folder { return root.State().In("syncs")
 
 // StandingOf returns a sync's standing, which is zero for a new one.
 func StandingOf(root spool.Folder, sync string) (Standing, error) {
-	standing, err := spool.Get[Standing](standings(root), sync+".json")
-	if errors.Is(err, fs.ErrNotExist) {
-		return standing, nil
-	}
-	return standing, err
+	return orZero(spool.Get[Standing](standings(root), sync+".json"))
 }
 
 // Save stores a sync's standing.

@@ -1,9 +1,10 @@
 package spool
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -48,7 +49,15 @@ type Manifest struct {
 	Position int
 	// Last is the newest checkpoint read.
 	Last Checkpoint
+
+	missed, searched time.Time // when the next checkpoint was last found wanting, and a later one looked for
 }
+
+const (
+	// remoteLookEvery spaces the looks for a checkpoint where each is a request.
+	remoteLookEvery = 250 * time.Millisecond
+	searchEvery     = 10 * time.Second
+)
 
 // Follow returns the manifest in a source's folder, with its first position
 // checkpoints behind it.
@@ -64,32 +73,33 @@ func Follow(source Folder, position int) (*Manifest, error) {
 
 func checkpointName(position int) string { return fmt.Sprintf("%06d.json", position) }
 
-// Next moves to the next checkpoint, if there is one yet.
+// Next moves to the next checkpoint, if there is one yet. One that has gone is ErrMissing.
 func (m *Manifest) Next() (bool, error) {
-	if m.Last.Done {
+	if m.Last.Done || m.Folder.store.remote() && time.Since(m.missed) < remoteLookEvery {
 		return false, nil
 	}
+	newest := 0
+	if m.searched = cmp.Or(m.searched, time.Now()); time.Since(m.searched) > searchEvery {
+		var err error
+		if newest, err = newestPosition(m.Folder); err != nil {
+			return false, err
+		}
+		m.searched = time.Now()
+	}
 	next, err := Get[Checkpoint](m.Folder, checkpointName(m.Position+1))
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, ErrMissing) && newest <= m.Position {
+		m.missed = time.Now()
 		return false, nil
 	}
 	if err != nil {
 		return false, err
 	}
-	m.Position++
-	m.Last = next
+	m.Position, m.Last, m.searched = m.Position+1, next, time.Now()
 	return true, nil
 }
 
-// Parts returns a table's parts in the last checkpoint read, with local paths.
-func (m *Manifest) Parts(id table.ID) []table.Part {
-	var parts []table.Part
-	for _, part := range m.Last.Parts[id.String()] {
-		part.Path = m.Folder.Local(part.Path)
-		parts = append(parts, part)
-	}
-	return parts
-}
+// Parts returns a table's parts in the last checkpoint read. Folder.Fetch makes one readable.
+func (m *Manifest) Parts(id table.ID) []table.Part { return m.Last.Parts[id.String()] }
 
 // CatchUp moves to the newest checkpoint, and returns a table's parts on the way.
 func (m *Manifest) CatchUp(id table.ID) ([]table.Part, error) {
@@ -104,16 +114,20 @@ func (m *Manifest) CatchUp(id table.ID) ([]table.Part, error) {
 
 // Latest returns the manifest in a source's folder at its newest checkpoint.
 func Latest(source Folder) (*Manifest, error) {
-	names, err := source.List()
+	position, err := newestPosition(source)
 	if err != nil {
 		return nil, err
 	}
-	position := 0
+	return Follow(source, position)
+}
+
+func newestPosition(source Folder) (position int, err error) {
+	names, err := source.List()
 	for _, name := range names {
 		var n int
 		if _, err := fmt.Sscanf(name, "%d.json", &n); err == nil {
 			position = max(position, n)
 		}
 	}
-	return Follow(source, position)
+	return position, err
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 
 	"github.com/hubweave/hubweave/pkg/table"
 )
@@ -47,7 +46,7 @@ func (o *Output) Rows(t *table.Table) (*table.Writer, error) {
 	if part, ok := o.open[t.ID]; ok {
 		return part.rows, nil
 	}
-	d, err := o.Folder.draft()
+	d, err := newDraft(o.Folder.store, o.Folder.path)
 	if err != nil {
 		return nil, err
 	}
@@ -89,12 +88,12 @@ func (o *Output) closePart(id table.ID) error {
 	if err != nil || part.Rows == 0 {
 		return err
 	}
-	if err := open.buffer.Flush(); err != nil {
+	if err := errors.Join(open.buffer.Flush(), open.draft.finish()); err != nil {
 		return err
 	}
 	part.Path = "part-" + rand.Text() + ".parquet"
 	o.closed[id.String()] = append(o.closed[id.String()], part)
-	return open.draft.keep(o.Folder.Local(part.Path), os.Rename)
+	return o.Folder.store.keep(open.draft.Name(), o.Folder.name(part.Path))
 }
 
 // Commit closes the open parts and adds a checkpoint that names them. After an

@@ -100,3 +100,11 @@ func plain(v any) any {
 	}
 	return fmt.Sprint(v)
 }
+
+// Ping signs in and runs the least of queries.
+func (w *Warehouse) Ping(ctx context.Context) error {
+	return w.do(ctx, Read, func(s session) error {
+		_, err := selectRow[int64](ctx, s.conn, []string{"1"}, "")
+		return err
+	})
+}

@@ -6,31 +6,58 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"log/slog"
+	"net"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/hubweave/hubweave/pkg/config"
 	"github.com/hubweave/hubweave/pkg/connect"
+	"github.com/hubweave/hubweave/pkg/hubspot"
 	"github.com/hubweave/hubweave/worker"
 )
 
+var (
+	file      = flag.String("config", config.FileName, "the configuration `file`")
+	listen    = flag.String("listen", "", "serve /healthz, /readyz and /metrics on this `address`, such as :9090")
+	logFormat = flag.String("log-format", "json", "json or text")
+	version   = flag.Bool("version", false, "print the version")
+)
+
 func main() {
-	file := flag.String("config", config.FileName, "the configuration `file`")
 	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := work(ctx, *file)
-	stop()
-	if err != nil {
-		slog.Error(err.Error())
-		os.Exit(1)
+	handler := map[string]slog.Handler{"json": slog.NewJSONHandler(os.Stderr, nil), "text": slog.NewTextHandler(os.Stderr, nil)}[*logFormat]
+	switch {
+	case *version:
+		fmt.Println("hubweave-worker version", worker.Version())
+		return
+	case handler == nil || flag.NArg() > 0:
+		flag.Usage()
+		os.Exit(2)
 	}
+	slog.SetDefault(slog.New(handler))
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	err := work(ctx)
+	if err == nil || ctx.Err() != nil {
+		slog.Info("Stopped.")
+		return
+	}
+	slog.Error(err.Error())
+	if errors.As(err, new(*config.Error)) {
+		os.Exit(2)
+	}
+	os.Exit(1)
 }
 
-func work(ctx context.Context, file string) (err error) {
-	settings, err := config.Load(file)
+func work(ctx context.Context) (err error) {
+	settings, err := config.Load(*file)
 	if err != nil {
+		return err
+	}
+	if _, err := settings.HubSpot(); err != nil {
 		return err
 	}
 	temporal, err := worker.DialCluster(ctx, slog.Default())
@@ -38,10 +65,23 @@ func work(ctx context.Context, file string) (err error) {
 		return err
 	}
 	defer temporal.Close()
-	connections := connect.NewPool(settings, connect.Options{})
+	connections := connect.NewPool(settings, connect.Options{HubSpot: hubspot.Options{UserAgent: "hubweave/" + worker.Version()}})
 	defer func() { err = errors.Join(err, connections.Close()) }()
-
 	service := worker.New(temporal, connections)
 	defer service.Stop()
-	return service.Serve(ctx, func(*config.Config) error { return nil })
+	if err := service.Join(ctx); err != nil {
+		return err
+	}
+	if *listen != "" {
+		listener, err := net.Listen("tcp", *listen)
+		if err != nil {
+			return fmt.Errorf("%w; give --listen another address", err)
+		}
+		defer worker.Host(listener, service.Monitor())() //nolint:errcheck // the process is ending
+		slog.Info("Serving health and metrics.", "address", listener.Addr().String())
+	}
+	return service.Serve(ctx, func(*config.Config) error {
+		slog.Info("Ready.", "name", settings.Name, "version", worker.Version())
+		return nil
+	})
 }

@@ -49,6 +49,7 @@ func land[T any, P interface {
 		parts, err := (&spool.Manifest{Folder: f}).CatchUp(feed.Table.ID)
 		require.NoError(t, err)
 		for _, part := range parts {
+			part.Path = f.Locate(part.Path)
 			tables[feed.Table.Name] = append(tables[feed.Table.Name], readPart(t, part)...)
 		}
 	}

@@ -126,6 +126,11 @@ func New(o Options) (*Engine, error) {
 	}, nil
 }
 
+// SignIn lets another client of Azure sign in as the engine does.
+func (e *Engine) SignIn() (azcore.TokenCredential, azcore.ClientOptions) {
+	return e.principal, azcore.ClientOptions{Transport: e.principal.client.Transport}
+}
+
 func (o Options) withDefaults() (Options, error) {
 	if o.TenantID == "" || o.ClientID == "" || o.ClientSecret == nil || o.Server == "" || o.Warehouse == "" {
 		return o, warehouse.Refuse("a Fabric destination needs `tenant_id`, `client_id`, `client_secret`, `server` and `warehouse`")
