@@ -39,3 +39,11 @@ lint: tools ## Run golangci-lint, go vet and workflowcheck
 tools: ## Install the linters
 	@$(call install,$(GOLANGCI_LINT),golangci-lint)
 	@$(call install,$(WORKFLOWCHECK),workflowcheck)
+
+.PHONY: dist check-deploy
+
+dist: ## Build a tarball and a Debian package into dist/
+	deploy/package
+
+check-deploy: ## Check the files in deploy/; docs/deploy.md lists the programs that it needs
+	deploy/check
