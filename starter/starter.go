@@ -33,7 +33,7 @@ func commands() []*cli.Command {
 	return slices.Concat(
 		[]*cli.Command{demoCommand(), sandboxCommand(), initCommand(), discoverCommand(), loginCommand(), checkCommand(), runCommand(), verifyCommand(), diffCommand(), adoptCommand(), serveCommand(), applyCommand(), statusCommand(), historyCommand()},
 		signalCommands(),
-		[]*cli.Command{pushCommand(), queryCommand()})
+		[]*cli.Command{pushCommand(), queryCommand(), completionCommand()})
 }
 
 // Main runs a command line, and returns the exit code.
