@@ -86,9 +86,15 @@ type Destination struct {
 
 // Fabric is a Microsoft Fabric Warehouse and the service principal that loads it.
 type Fabric struct {
-	TenantID     string
-	ClientID     string
-	ClientSecret Secret
+	// Auth decides which of the next six are set.
+	Auth                Auth
+	TenantID            string
+	ClientID            string
+	ClientSecret        Secret
+	CertificateFile     string
+	CertificatePassword Secret
+	TokenFile           string
+
 	// Server is the SQL endpoint, as "host" or "host:port".
 	Server    string
 	Warehouse string

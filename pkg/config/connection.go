@@ -57,25 +57,23 @@ func decodeDestination(n node) Destination {
 }
 
 func decodeFabric(n node) *Fabric {
-	f := n.fields("tenant_id", "client_id", "client_secret", "client_secret_file", "server", "warehouse",
-		"workspace_id", "staging_lakehouse", "load", "ca_file", "endpoints")
+	f := n.fields("auth", "tenant_id", "client_id", "client_secret", "client_secret_file",
+		"certificate_file", "certificate_password", "certificate_password_file", "token_file",
+		"server", "warehouse", "workspace_id", "staging_lakehouse", "load", "ca_file", "endpoints")
 	endpoints := f["endpoints"].fields("login", "api", "onelake")
-	return &Fabric{
-		TenantID:         f["tenant_id"].required("the app registration's directory (tenant) ID").text(),
-		ClientID:         f["client_id"].required("the app registration's application (client) ID").text(),
-		ClientSecret:     f.secret("client_secret", "the value of the app registration's client secret"),
-		Server:           decodeServer(f["server"].required("the warehouse's SQL connection string")),
-		Warehouse:        f["warehouse"].required("the warehouse's name").text(),
-		WorkspaceID:      f["workspace_id"].text(),
-		StagingLakehouse: f["staging_lakehouse"].text(),
-		Load:             parse(f["load"], "", among("auto", "copy_into", "bulk_copy", "insert")),
-		CAFile:           f["ca_file"].filePath(""),
-		Endpoints: Endpoints{
-			Login:   parse(endpoints["login"], "", parseURL),
-			API:     parse(endpoints["api"], "", parseURL),
-			OneLake: parse(endpoints["onelake"], "", parseURL),
-		},
+	d := decodeSignIn(f)
+	d.Server = decodeServer(f["server"].required("the warehouse's SQL connection string"))
+	d.Warehouse = f["warehouse"].required("the warehouse's name").text()
+	d.WorkspaceID = f["workspace_id"].text()
+	d.StagingLakehouse = f["staging_lakehouse"].text()
+	d.Load = parse(f["load"], "", among("auto", "copy_into", "bulk_copy", "insert"))
+	d.CAFile = f["ca_file"].filePath("")
+	d.Endpoints = Endpoints{
+		Login:   parse(endpoints["login"], "", parseURL),
+		API:     parse(endpoints["api"], "", parseURL),
+		OneLake: parse(endpoints["onelake"], "", parseURL),
 	}
+	return d
 }
 
 // decodeServer never quotes the value, which may have a password in it.

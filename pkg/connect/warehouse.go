@@ -6,7 +6,7 @@ import (
 	"github.com/hubweave/hubweave/pkg/warehouse/fabric"
 )
 
-// warehouseKey is a destination's settings without its secret, which may rotate.
+// warehouseKey is a destination's settings without its secrets, which may rotate.
 type warehouseKey struct {
 	fabric config.Fabric
 	duckDB config.DuckDB
@@ -21,7 +21,7 @@ func (p *Pool) Warehouse(name string) (*warehouse.Warehouse, error) {
 	var key warehouseKey
 	if destination.Fabric != nil {
 		key.fabric = *destination.Fabric
-		key.fabric.ClientSecret = config.Secret{}
+		key.fabric.ClientSecret, key.fabric.CertificatePassword = config.Secret{}, config.Secret{}
 	} else {
 		key.duckDB = *destination.DuckDB
 	}
@@ -49,7 +49,15 @@ func (p *Pool) engine(destination config.Destination) (warehouse.Engine, error) 
 }
 
 func (p *Pool) fabric(name string, settings config.Fabric) (*fabric.Engine, error) {
+	latest := func() config.Fabric {
+		now, err := p.Config().Destination(name)
+		if f := now.Fabric; err != nil || f == nil || f.Auth != settings.Auth || f.ClientID != settings.ClientID || f.TenantID != settings.TenantID {
+			return settings // a new secret would be another sign-in's
+		}
+		return *now.Fabric
+	}
 	return fabric.New(fabric.Options{
+		Auth:             settings.Auth,
 		TenantID:         settings.TenantID,
 		ClientID:         settings.ClientID,
 		Server:           settings.Server,
@@ -59,12 +67,11 @@ func (p *Pool) fabric(name string, settings config.Fabric) (*fabric.Engine, erro
 		Load:             settings.Load,
 		CAFile:           settings.CAFile,
 		Endpoints:        fabric.Endpoints(settings.Endpoints),
-		ClientSecret: func() (string, error) {
-			now, err := p.Config().Destination(name)
-			if err != nil || now.Fabric == nil || now.Fabric.ClientID != settings.ClientID || now.Fabric.TenantID != settings.TenantID {
-				return settings.ClientSecret.Reveal(), nil // a new secret would be another principal's
-			}
-			return now.Fabric.ClientSecret.Reveal(), nil
+		TokenFile:        settings.TokenFile,
+		ClientSecret:     func() (string, error) { return latest().ClientSecret.Reveal(), nil },
+		Certificate: func() (file, password string) {
+			now := latest()
+			return now.CertificateFile, now.CertificatePassword.Reveal()
 		},
 	})
 }

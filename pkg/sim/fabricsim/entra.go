@@ -94,42 +94,64 @@ func (s *Server) openIDConfiguration(w http.ResponseWriter, _ *http.Request) {
 	writeJSON(w, http.StatusOK, map[string]string{
 		"issuer":                 tenant + "/v2.0",
 		"authorization_endpoint": tenant + "/oauth2/v2.0/authorize",
-		"token_endpoint":         tenant + "/oauth2/v2.0/token",
+		"token_endpoint":         s.tokenEndpoint(),
 	})
+}
+
+func (s *Server) tokenEndpoint() string {
+	return s.Endpoints.Login + "/" + s.TenantID + "/oauth2/v2.0/token"
 }
 
 func (s *Server) issueToken(w http.ResponseWriter, r *http.Request) {
 	clientID := strings.ToLower(r.PostFormValue("client_id"))
 	audience := requestedAudience(r.PostFormValue("scope"))
-	switches := s.current()
 	s.mu.Lock()
 	secret, known := s.secrets[clientID]
 	s.mu.Unlock()
 
-	switch {
+	switch denied := s.checkProof(r, clientID, secret); {
 	case r.PostFormValue("grant_type") != "client_credentials":
 		entraError(w, http.StatusBadRequest, "unsupported_grant_type", 70003, "The grant type is not supported.")
 	case !known:
 		entraError(w, http.StatusBadRequest, "unauthorized_client", 700016,
 			"Application with identifier '%s' was not found in the directory '%s'.", clientID, s.TenantID)
-	case r.PostFormValue("client_secret") != secret:
-		entraError(w, http.StatusUnauthorized, "invalid_client", 7000215, "Invalid client secret provided for app '%s'.", clientID)
-	case switches.SecretExpired && clientID == s.ClientID:
-		entraError(w, http.StatusUnauthorized, "invalid_client", 7000222, "The provided client secret keys for app '%s' are expired.", clientID)
+	case denied != nil:
+		entraError(w, http.StatusUnauthorized, "invalid_client", denied.code, "%s", denied.message)
 	case audience == "":
 		entraError(w, http.StatusBadRequest, "invalid_scope", 70011, "The scope '%s' is not valid.", r.PostFormValue("scope"))
 	default:
-		lifetime := cmp.Or(switches.TokenLifetime, time.Hour)
-		token, c := "eyJ"+rand.Text(), claims{clientID, audience, s.now().Add(lifetime)}
-		s.mu.Lock()
-		s.tokens[token] = c
-		s.mu.Unlock()
+		token, lifetime := s.grant(clientID, audience)
 		writeJSON(w, http.StatusOK, struct {
 			Type      string `json:"token_type"`
 			ExpiresIn int    `json:"expires_in"`
 			Token     string `json:"access_token"`
 		}{"Bearer", int(lifetime.Seconds()), token})
 	}
+}
+
+// checkProof returns nil if the request has one proof, a secret or an assertion, and that holds.
+func (s *Server) checkProof(r *http.Request, clientID, secret string) *denial {
+	switch assertion := r.PostFormValue("client_assertion"); {
+	case assertion != "" && r.PostForm.Has("client_secret"):
+		return &denial{9002313, "Invalid request. Request is malformed or invalid."}
+	case assertion != "":
+		return s.checkAssertion(clientID, r.PostFormValue("client_assertion_type"), assertion)
+	case r.PostFormValue("client_secret") != secret:
+		return &denial{7000215, fmt.Sprintf("Invalid client secret provided for app '%s'.", clientID)}
+	case s.current().SecretExpired && clientID == s.ClientID:
+		return &denial{7000222, fmt.Sprintf("The provided client secret keys for app '%s' are expired.", clientID)}
+	}
+	return nil
+}
+
+// grant makes an access token.
+func (s *Server) grant(clientID, audience string) (token string, lifetime time.Duration) {
+	token, lifetime = "eyJ"+rand.Text(), cmp.Or(s.current().TokenLifetime, time.Hour)
+	c := claims{clientID, audience, s.now().Add(lifetime)}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tokens[token] = c
+	return token, lifetime
 }
 
 // requestedAudience returns the one resource that scopes name, or "".

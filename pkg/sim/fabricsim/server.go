@@ -1,8 +1,8 @@
 // Package fabricsim emulates the parts of Microsoft Fabric that a loader
-// meets: Entra's token endpoint, the REST API, OneLake and a Warehouse's SQL
-// endpoint. The unmodified azidentity, azdatalake and go-mssqldb run against
-// it, given its endpoints and its CA file. MSAL's instance discovery has to be
-// off, as for any private cloud.
+// meets: Entra's token endpoint, a host's managed identity endpoint, the REST
+// API, OneLake and a Warehouse's SQL endpoint. The unmodified azidentity,
+// azdatalake and go-mssqldb run against it, given its endpoints and its CA
+// file. MSAL's instance discovery has to be off, as for any private cloud.
 //
 // Where Fabric's behaviour is not documented, the emulator picks what is worse
 // for the client.
@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -64,7 +65,8 @@ type Server struct {
 	Warehouse string
 	Endpoints Endpoints
 	// CAFile is a PEM file that vouches for every endpoint.
-	CAFile string
+	CAFile   string
+	Identity Identity
 
 	WorkspaceID, WarehouseID string
 	// Lakehouse names one that the workspace has from the start. Its SQL
@@ -89,7 +91,9 @@ type Server struct {
 	switches     Switches
 	random       *rand.Rand
 	faults       int
-	secrets      map[string]string // by client id
+	secrets      map[string]string              // by client id
+	certificates map[string][]*x509.Certificate // by client id
+	federated    map[string]claims              // by token
 	tokens       map[string]claims
 	lastRESTCall map[string]time.Time // by client id
 	items        []*item
@@ -116,6 +120,8 @@ func Start(opts Options) (*Server, error) {
 		reservedNames:    map[string]bool{},
 		random:           rand.New(rand.NewPCG(opts.Seed, 0)),
 		secrets:          map[string]string{},
+		certificates:     map[string][]*x509.Certificate{},
+		federated:        map[string]claims{},
 		tokens:           map[string]claims{},
 		lastRESTCall:     map[string]time.Time{},
 		running:          map[int]context.CancelCauseFunc{},
@@ -168,8 +174,8 @@ func (s *Server) open(opts Options) error {
 // listen opens every port before it serves any, because the services name
 // each other's addresses.
 func (s *Server) listen(ctx context.Context) error {
-	var login, api, oneLake, gateway, backend net.Listener
-	for _, slot := range []*net.Listener{&login, &api, &oneLake, &gateway, &backend} {
+	var login, identity, api, oneLake, gateway, backend net.Listener
+	for _, slot := range []*net.Listener{&login, &identity, &api, &oneLake, &gateway, &backend} {
 		l, err := net.Listen("tcp", backendHost+":0")
 		if err != nil {
 			return err
@@ -180,7 +186,9 @@ func (s *Server) listen(ctx context.Context) error {
 	address := func(l net.Listener) string { return net.JoinHostPort(gatewayHost, strconv.Itoa(port(l))) }
 	s.Addr = address(gateway)
 	s.Endpoints = Endpoints{"https://" + address(login), "https://" + address(api), "https://" + address(oneLake)}
+	s.Identity = Identity{"http://" + identity.Addr().String() + identityPath, guid("identity header"), guid("user-assigned identity")}
 
+	s.serveHTTP(ctx, identity, s.managedIdentity())
 	s.serveHTTPS(ctx, login, s.entra())
 	s.serveHTTPS(ctx, api, s.rest())
 	s.serveHTTPS(ctx, oneLake, s.oneLake())
@@ -191,6 +199,10 @@ func (s *Server) listen(ctx context.Context) error {
 func port(l net.Listener) int { return l.Addr().(*net.TCPAddr).Port }
 
 func (s *Server) serveHTTPS(ctx context.Context, l net.Listener, handler http.Handler) {
+	s.serveHTTP(ctx, tls.NewListener(l, &tls.Config{Certificates: []tls.Certificate{s.trusted.gateway}}), handler)
+}
+
+func (s *Server) serveHTTP(ctx context.Context, l net.Listener, handler http.Handler) {
 	var connections sync.WaitGroup
 	server := &http.Server{
 		Handler:           handler,
@@ -206,7 +218,7 @@ func (s *Server) serveHTTPS(ctx context.Context, l net.Listener, handler http.Ha
 		},
 	}
 	s.services.Go(func() error {
-		err := server.Serve(tls.NewListener(l, &tls.Config{Certificates: []tls.Certificate{s.trusted.gateway}}))
+		err := server.Serve(l)
 		if ctx.Err() != nil {
 			err = nil
 		}

@@ -29,6 +29,8 @@ type Switches struct {
 	Role Role
 	// SecretExpired refuses the first principal's secret with AADSTS7000222.
 	SecretExpired bool
+	// NoSystemIdentity leaves the host only its user-assigned managed identity.
+	NoSystemIdentity bool
 	// TokenLifetime is that of tokens issued from now on. Zero means an hour.
 	TokenLifetime time.Duration
 	// ClockOffset moves the tenant's clock, which ages tokens and the 30-day

@@ -1,7 +1,7 @@
 // Package fabric is the warehouse engine for a Microsoft Fabric Warehouse. It
-// signs in as a service principal, uploads Parquet files to a staging Lakehouse
-// in OneLake, and loads them with COPY INTO. Where a tenant refuses that, it
-// sends the rows over the SQL connection.
+// signs in as a service principal or a managed identity, uploads Parquet files
+// to a staging Lakehouse in OneLake, and loads them with COPY INTO. Where a
+// tenant refuses that, it sends the rows over the SQL connection.
 package fabric
 
 import (
@@ -22,6 +22,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 
+	"github.com/hubweave/hubweave/pkg/config"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
@@ -33,12 +34,20 @@ const (
 	defaultOneLake   = "https://onelake.dfs.fabric.microsoft.com"
 )
 
-// Options configure an Engine. The first five are required.
+// dialTimeout is short because a firewall may drop packets in silence.
+const dialTimeout = 10 * time.Second
+
+// Options configure an Engine. Server, Warehouse and the settings of Auth are required.
 type Options struct {
+	Auth config.Auth
+	// A managed identity has no TenantID, and a ClientID only if it is user-assigned.
 	TenantID string
 	ClientID string
-	// ClientSecret is called whenever a token is needed, so the secret can rotate.
+	// Whichever of these three goes with Auth is read whenever a token is needed, so it can rotate.
 	ClientSecret func() (string, error)
+	Certificate  func() (file, password string)
+	TokenFile    string
+
 	// Server is the SQL endpoint, as host or host:port.
 	Server    string
 	Warehouse string
@@ -56,7 +65,7 @@ type Options struct {
 	// CAFile holds PEM certificates to trust besides the system's.
 	CAFile    string
 	Endpoints Endpoints
-	// Logger is told of refused load paths, and of uploads that could not be removed. Nil means slog.Default.
+	// Logger is told of refused load paths, unusable credential files and uploads that could not be removed. Nil means slog.Default.
 	Logger *slog.Logger
 }
 
@@ -103,7 +112,7 @@ func New(o Options) (*Engine, error) {
 	}
 	transport := &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext, // a firewall may drop packets in silence
+		DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
 		TLSClientConfig:     &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
 		TLSHandshakeTimeout: 30 * time.Second,
 		MaxIdleConnsPerHost: 16,
@@ -113,7 +122,11 @@ func New(o Options) (*Engine, error) {
 		Transport: &http.Client{Transport: transport},
 		Retry:     policy.RetryOptions{MaxRetries: 5, RetryDelay: o.Pause, TryTimeout: 5 * time.Minute, ShouldRetry: worthRetrying},
 	}
-	principal := &principal{options: o, client: client}
+	method, err := newMethod(o, client)
+	if err != nil {
+		return nil, err
+	}
+	principal := &principal{method: method, logger: o.Logger}
 	db, err := openDB(server, o.Warehouse, roots, principal)
 	if err != nil {
 		return nil, err
@@ -128,12 +141,12 @@ func New(o Options) (*Engine, error) {
 
 // SignIn lets another client of Azure sign in as the engine does.
 func (e *Engine) SignIn() (azcore.TokenCredential, azcore.ClientOptions) {
-	return e.principal, azcore.ClientOptions{Transport: e.principal.client.Transport}
+	return e.principal, azcore.ClientOptions{Transport: &http.Client{Transport: e.transport}}
 }
 
 func (o Options) withDefaults() (Options, error) {
-	if o.TenantID == "" || o.ClientID == "" || o.ClientSecret == nil || o.Server == "" || o.Warehouse == "" {
-		return o, warehouse.Refuse("a Fabric destination needs `tenant_id`, `client_id`, `client_secret`, `server` and `warehouse`")
+	if o.Server == "" || o.Warehouse == "" {
+		return o, warehouse.Refuse("a Fabric destination needs `server` and `warehouse`")
 	}
 	o.StagingLakehouse = cmp.Or(o.StagingLakehouse, DefaultLakehouse)
 	o.Pause = cmp.Or(o.Pause, warehouse.DefaultPause)

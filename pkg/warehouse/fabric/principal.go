@@ -2,18 +2,12 @@ package fabric
 
 import (
 	"context"
-	"errors"
+	"log/slog"
 	"net/http"
-	"regexp"
-	"strings"
 	"sync"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
-	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
-
-	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
 // The scopes of tokens. The storage client asks for its own.
@@ -24,25 +18,28 @@ const (
 
 // principal is the one credential behind SQL, REST and OneLake.
 type principal struct {
-	options Options
-	client  azcore.ClientOptions
+	method method
+	logger *slog.Logger
 
 	mu         sync.Mutex
-	secret     string
+	proof      proof
 	credential azcore.TokenCredential // caches tokens
+	warned     bool
 }
 
 // GetToken implements azcore.TokenCredential.
 func (p *principal) GetToken(ctx context.Context, request policy.TokenRequestOptions) (azcore.AccessToken, error) {
-	credential, err := p.current()
-	if err != nil {
-		return azcore.AccessToken{}, err
+	credential, unusable := p.current()
+	if credential != nil {
+		token, err := credential.GetToken(ctx, request)
+		if err == nil || ctx.Err() != nil {
+			return token, err
+		}
+		if unusable == nil {
+			return token, p.method.explain(err).Of(errEveryPath)
+		}
 	}
-	token, err := credential.GetToken(ctx, request)
-	if err != nil && ctx.Err() == nil {
-		return token, p.explain(err).Of(errEveryPath)
-	}
-	return token, err
+	return azcore.AccessToken{}, refuse(errEveryPath, "%v", unusable)
 }
 
 // forget discards the tokens, which Fabric may hold to have expired before this machine does.
@@ -61,51 +58,28 @@ func (p *principal) renewing(call func() error) error {
 	return call()
 }
 
-// current returns the credential for the secret as it is now.
+// current returns the credential for the proof as it is now. If that is
+// unusable, as while a file is rewritten, it says why and returns the last good one, if any.
 func (p *principal) current() (azcore.TokenCredential, error) {
-	secret, err := p.options.ClientSecret()
-	if err != nil {
-		return nil, refuse(errEveryPath, "cannot read `client_secret`: %v", err)
-	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.credential != nil && secret == p.secret {
-		return p.credential, nil
+	err := p.refresh()
+	stale := err != nil && p.credential != nil
+	if stale && !p.warned {
+		p.logger.Warn("signing in to Fabric with the last usable credential", "cause", err)
 	}
-	login, client := p.options.Endpoints.Login, p.client
-	client.Cloud = cloud.Configuration{ActiveDirectoryAuthorityHost: login + "/"}
-	credential, err := azidentity.NewClientSecretCredential(p.options.TenantID, p.options.ClientID, secret,
-		// Discovery would ask the public cloud about an endpoint that it does not know.
-		&azidentity.ClientSecretCredentialOptions{ClientOptions: client, DisableInstanceDiscovery: login != defaultLogin})
-	if err != nil {
-		return nil, refuse(errEveryPath, "check `tenant_id`, `client_id` and `client_secret`: %v", err)
-	}
-	p.secret, p.credential = secret, credential
-	return credential, nil
+	p.warned = stale
+	return p.credential, err
 }
 
-var (
-	entraCode  = regexp.MustCompile(`AADSTS\d+`)
-	entraFixes = map[string]string{
-		"AADSTS7000215": "`client_secret` is wrong; give the secret's value, not its id",
-		"AADSTS7000222": "`client_secret` has expired; create a new one in the app registration",
-		"AADSTS700016":  "the tenant has no application with this `client_id`; copy the Application (client) ID from the app registration",
-		"AADSTS90002":   "there is no tenant with this `tenant_id`; copy the Directory (tenant) ID from the app registration",
+func (p *principal) refresh() error {
+	now, err := p.method.read()
+	if err != nil || p.credential != nil && now == p.proof {
+		return err
 	}
-)
-
-// explain keeps only Entra's code, since its replies echo what was sent, and
-// that may be a secret in the wrong setting.
-func (p *principal) explain(err error) *warehouse.Fault {
-	code := entraCode.FindString(err.Error())
-	if fix, ok := entraFixes[code]; ok {
-		return &warehouse.Fault{Permanent: true, Message: "Microsoft Entra refused the sign-in (" + code + "): " + fix}
+	credential, err := p.method.credential(now)
+	if err == nil {
+		p.proof, p.credential = now, credential
 	}
-	var failed *azidentity.AuthenticationFailedError
-	if errors.As(err, &failed) && failed.RawResponse != nil {
-		status := failed.RawResponse.StatusCode
-		return &warehouse.Fault{Permanent: !passing(status), Message: "Microsoft Entra refused the sign-in (" +
-			strings.TrimSpace(failed.RawResponse.Status+" "+code) + "); check `tenant_id`, `client_id` and `client_secret`"}
-	}
-	return unreachable(p.options.Endpoints.Login, httpsPort, err)
+	return err
 }
