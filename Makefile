@@ -1,12 +1,13 @@
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 WORKFLOWCHECK := go.temporal.io/sdk/contrib/tools/workflowcheck@v0.6.0
 GOBIN := $(or $(shell go env GOBIN),$(shell go env GOPATH)/bin)
+FUZZTIME ?= 10s
 
 # Installs the program $(2) from $(1) unless that version is there already. The
 # linters stay out of go.mod, where they would lift the Temporal server's dependencies.
 install = go version -m "$(GOBIN)/$(2)" 2>/dev/null | grep -q '^.mod.*[[:space:]]$(lastword $(subst @, ,$(1)))[[:space:]]' || go install $(1)
 
-.PHONY: help build worker test bench docs golden lint tools
+.PHONY: help build worker test fuzz bench docs golden lint tools
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "%-7s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -19,6 +20,14 @@ worker: ## Build only hubweave-worker, which needs no C compiler
 
 test: ## Run every test
 	go test -timeout 25m ./...
+
+fuzz: ## Run each fuzz test for FUZZTIME, as FUZZTIME=1m
+	@for file in $$(find pkg -name fuzz_test.go); do \
+		for name in $$(grep -o '^func Fuzz[A-Za-z0-9]*' $$file | cut -c 6-); do \
+			echo "$$name"; \
+			go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s -parallel 1 || exit; \
+		done; \
+	done
 
 bench: build ## Time a sync against the simulators; options go in BENCH, as BENCH='-history=false -baseline'
 	go run ./bench $(BENCH)
