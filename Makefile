@@ -7,10 +7,10 @@ FUZZTIME ?= 10s
 # linters stay out of go.mod, where they would lift the Temporal server's dependencies.
 install = go version -m "$(GOBIN)/$(2)" 2>/dev/null | grep -q '^.mod.*[[:space:]]$(lastword $(subst @, ,$(1)))[[:space:]]' || go install $(1)
 
-.PHONY: help build worker test fuzz bench docs golden lint tools
+.PHONY: help build worker test chaos fuzz bench docs golden lint tools
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "%-7s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: worker ## Build both programs into bin/
 	go build -o bin/ ./starter/hubweave
@@ -28,6 +28,9 @@ fuzz: ## Run each fuzz test for FUZZTIME, as FUZZTIME=1m
 			go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s -parallel 1 || exit; \
 		done; \
 	done
+
+chaos: ## Sync 100 times while workers are killed; options go in CHAOS, as CHAOS='-chaos.seed 2 -chaos.azure'
+	CI=true go test ./worker/hubweave-worker -run TestChaos -count 1 -v -timeout 1h -chaos.runs 100 $(CHAOS)
 
 bench: build ## Time a sync against the simulators; options go in BENCH, as BENCH='-history=false -baseline'
 	go run ./bench $(BENCH)

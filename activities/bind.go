@@ -43,23 +43,33 @@ func (a *Activities) BindSpool(ctx context.Context) error {
 		return &config.Error{Path: "spool", Cause: fmt.Sprintf("the spool belongs to the name %q", found.Name),
 			Fix: "give each name a spool of its own; after a change of `name`, delete " + state.Locate(markFile)}
 	}
-	bound, err := a.bind(ctx, "spool", found.ID)
-	if err != nil || bound == found.ID {
+	if err := a.offer(ctx, "spool", found.ID); err != nil {
+		return err
+	}
+	if bound, err := a.bound(ctx, "spool"); err != nil || bound == found.ID {
 		return err
 	}
 	return &config.Error{Path: "spool", Cause: fmt.Sprintf("%s is not the spool that the name %q has on this Temporal namespace", a.spool().Locate(""), a.Names),
 		Fix: "point `spool` at the one that its workers share, or give another account a `name` of its own; if that spool is lost, " + a.unbind("spool")}
 }
 
-// BindAccount fails if the name stands for another HubSpot account.
+// BindAccount makes the name stand for a HubSpot account, or fails if it stands for another.
 func (a *Activities) BindAccount(ctx context.Context, id int64) error {
 	if !a.Cluster {
 		return nil
 	}
-	ours := strconv.FormatInt(id, 10)
-	bound, err := a.bind(ctx, "account", ours)
-	if err != nil || bound == ours {
+	if err := a.offer(ctx, "account", strconv.FormatInt(id, 10)); err != nil {
 		return err
+	}
+	return a.RefuseOtherAccount(ctx, id)
+}
+
+// RefuseOtherAccount is BindAccount, but leaves a free name free.
+func (a *Activities) RefuseOtherAccount(ctx context.Context, id int64) error {
+	ours := strconv.FormatInt(id, 10)
+	bound, err := a.bound(ctx, "account")
+	if err != nil || bound == ours {
+		return unlessNotFound(err)
 	}
 	return &config.Error{Path: "name", Cause: fmt.Sprintf("on this Temporal namespace, %q is bound to the HubSpot account %s, and the token is for %s", a.Names, bound, ours),
 		Fix: "give this account a `name` of its own; to move the name, " + a.unbind("account")}
@@ -69,16 +79,20 @@ func (a *Activities) unbind(to string) string {
 	return "run `temporal workflow terminate --workflow-id " + a.Names.Bound(to) + "`"
 }
 
-// bind returns the first value that was ever offered. It is kept in a memo, which can be read without a worker.
-func (a *Activities) bind(ctx context.Context, to, offer string) (bound string, err error) {
-	run, err := a.Temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+// offer binds the name unless it is bound. The value is kept in a memo, which can be read without a worker.
+func (a *Activities) offer(ctx context.Context, to, value string) error {
+	_, err := a.Temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
 		ID: a.Names.Bound(to), TaskQueue: a.Names.ControlQueue(), StaticSummary: "Which " + to + " the name stands for",
-		Memo: map[string]any{to: offer}, WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
+		Memo: map[string]any{to: value}, WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
 	}, bindingWorkflow)
 	if err != nil {
-		return "", fmt.Errorf("use Temporal: %w; check TEMPORAL_NAMESPACE and the credentials", err)
+		return fmt.Errorf("use Temporal: %w; check TEMPORAL_NAMESPACE and the credentials", err)
 	}
-	described, err := a.Temporal.DescribeWorkflowExecution(ctx, run.GetID(), run.GetRunID())
+	return nil
+}
+
+func (a *Activities) bound(ctx context.Context, to string) (bound string, err error) {
+	described, err := a.Temporal.DescribeWorkflowExecution(ctx, a.Names.Bound(to), "")
 	if err != nil {
 		return "", err
 	}

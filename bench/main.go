@@ -22,7 +22,8 @@ type options struct {
 	scale                            float64
 	history                          bool
 	unlimited                        bool
-	baseline, worker, sources        bool
+	baseline, sources                bool
+	workers                          int
 	incremental, push                bool
 	deletions, archivals             int
 }
@@ -36,7 +37,7 @@ func main() {
 	flag.StringVar(&o.destination, "destination", "duckdb", "duckdb or fabric")
 	flag.StringVar(&o.layouts, "layouts", "data_out", "the sync's layouts, with commas between them; the rows of data_out are checked")
 	flag.BoolVar(&o.baseline, "baseline", false, "also time one cursor per object type, on an account of its own")
-	flag.BoolVar(&o.worker, "worker", false, "time hubweave-worker, with Temporal in this process; implies -destination fabric")
+	flag.IntVar(&o.workers, "workers", 0, "time this many of hubweave-worker, with Temporal in this process; implies -destination fabric")
 	flag.BoolVar(&o.sources, "sources", false, "time each lookup, and archived records, at a small and a large size")
 	flag.BoolVar(&o.incremental, "incremental", false, "time an incremental run, after 1% of the records have changed")
 	flag.IntVar(&o.deletions, "deletions", 0, "with -incremental: records that are deleted for good")
@@ -44,7 +45,7 @@ func main() {
 	flag.BoolVar(&o.push, "push", false, "time 100,000 upserts from a file")
 	flag.StringVar(&o.bin, "bin", "bin", "the folder that has the programs")
 	flag.Parse()
-	if o.worker {
+	if o.workers > 0 {
 		o.destination = "fabric"
 	}
 

@@ -30,7 +30,7 @@ type cost struct {
 }
 
 func (r *rig) sync(ctx context.Context) (c cost, err error) {
-	if !r.worker {
+	if r.workers == 0 {
 		began, command := time.Now(), r.command(ctx, "hubweave", "run")
 		if out, err := command.CombinedOutput(); err != nil {
 			return c, fmt.Errorf("%w\n%s", err, out)
@@ -42,8 +42,8 @@ func (r *rig) sync(ctx context.Context) (c cost, err error) {
 		return c, err
 	}
 	defer func() { err = errors.Join(err, server.Stop()) }()
-	if r.worker {
-		if c, err = r.syncByWorker(ctx, server.Frontend); err != nil {
+	if r.workers > 0 {
+		if c, err = r.syncByWorkers(ctx, server.Frontend); err != nil {
 			return c, err
 		}
 	}
@@ -58,32 +58,41 @@ func (r *rig) command(ctx context.Context, program string, args ...string) *exec
 	return command
 }
 
-// syncByWorker relies on a sync with no frequency running once, as the worker starts.
-func (r *rig) syncByWorker(ctx context.Context, frontend string) (cost, error) {
-	began, command := time.Now(), r.command(ctx, "hubweave-worker")
-	command.Env = append(command.Env, "TEMPORAL_ADDRESS="+frontend)
-	if err := command.Start(); err != nil {
-		return cost{}, err
+// syncByWorkers relies on a sync with no frequency running once, as the first worker starts.
+func (r *rig) syncByWorkers(ctx context.Context, frontend string) (c cost, err error) {
+	began := time.Now()
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	exited := make(chan *exec.Cmd, r.workers)
+	for range r.workers {
+		command := r.command(running, "hubweave-worker")
+		command.Env = append(command.Env, "TEMPORAL_ADDRESS="+frontend)
+		command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
+		if err := command.Start(); err != nil {
+			return c, err
+		}
+		go func() {
+			_ = command.Wait() // the run's report says how it went
+			exited <- command
+		}()
 	}
-	exited := make(chan error, 1)
-	go func() { exited <- command.Wait() }()
 	root := spool.Open(filepath.Join(r.dir, ".hubweave", "spool"))
-	for {
-		select {
-		case err := <-exited:
-			return cost{}, fmt.Errorf("the worker has stopped: %w", err)
-		case <-time.After(100 * time.Millisecond):
+	var runs []report.Run
+	for ; len(runs) == 0 && err == nil; time.Sleep(100 * time.Millisecond) {
+		if runs, err = report.History(root, "bench", 1); len(exited) > 0 {
+			err = errors.New("a worker has stopped")
 		}
-		runs, err := report.History(root, "bench", 1)
-		if err == nil && len(runs) == 0 {
-			continue
-		}
-		if err == nil && runs[0].Status != report.Succeeded {
-			err = errors.New(runs[0].Failure())
-		}
-		err = errors.Join(err, command.Process.Signal(syscall.SIGTERM), <-exited)
-		return costOf(command, began), err
 	}
+	if err == nil && runs[0].Status != report.Succeeded {
+		err = errors.New(runs[0].Failure())
+	}
+	c.wall = time.Since(began)
+	stop()
+	for range r.workers {
+		one := costOf(<-exited, began)
+		c.cpu, c.peakBytes = c.cpu+one.cpu, max(c.peakBytes, one.peakBytes)
+	}
+	return c, err
 }
 
 func costOf(ended *exec.Cmd, began time.Time) cost {

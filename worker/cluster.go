@@ -15,14 +15,16 @@ func (s *Service) Join(ctx context.Context) error {
 	s.Cluster = true
 	err := s.BindSpool(ctx)
 	if errors.As(err, new(*config.Error)) {
-		return cmp.Or(s.CheckAccount(ctx), err) // another account is the likelier cause
+		return cmp.Or(s.withAccount(ctx, s.RefuseOtherAccount), err) // another account is the likelier cause
 	}
 	return err
 }
 
 // CheckAccount fails if the cluster has the name for another HubSpot account.
 // Where HubSpot does not say which this is, that is left to each run.
-func (s *Service) CheckAccount(ctx context.Context) error {
+func (s *Service) CheckAccount(ctx context.Context) error { return s.withAccount(ctx, s.BindAccount) }
+
+func (s *Service) withAccount(ctx context.Context, use func(context.Context, int64) error) error {
 	account, err := s.Connections.HubSpot()
 	if err != nil || !s.Cluster {
 		return nil
@@ -34,7 +36,7 @@ func (s *Service) CheckAccount(ctx context.Context) error {
 		s.Log.Warn("HubSpot does not say which account the token is for.", "error", err)
 		return nil
 	}
-	return s.BindAccount(ctx, details.ID)
+	return use(ctx, details.ID)
 }
 
 // canServe says why this process could not run a sync or a push, if that is so.
