@@ -21,7 +21,7 @@ const (
 	head = "hubspot: {token: " + token + "}\ndestinations:\n  local: {duckdb: {path: a.duckdb}}\nsyncs:\n"
 )
 
-func write(t *testing.T, dir, name, text string) string {
+func write(t testing.TB, dir, name, text string) string {
 	t.Helper()
 	path := filepath.Join(dir, name)
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))

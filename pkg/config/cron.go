@@ -57,9 +57,32 @@ func parseCron(expression string) (Schedule, error) {
 	return s, nil
 }
 
-func (f CronFields) runsOn(date time.Time) bool {
-	inDays, inWeekdays := slices.Contains(f.Days, date.Day()), slices.Contains(f.Weekdays, int(date.Weekday()))
-	return slices.Contains(f.Months, int(date.Month())) && (inDays && inWeekdays || f.EitherDay && (inDays || inWeekdays))
+func (f CronFields) runsOn(dayOfMonth, weekday int) bool {
+	inDays, inWeekdays := slices.Contains(f.Days, dayOfMonth), slices.Contains(f.Weekdays, weekday)
+	return inDays && inWeekdays || f.EitherDay && (inDays || inWeekdays)
+}
+
+// dates yields each date that runs, as the time since the start of 2000. Dates
+// and weekdays repeat every 28 years, so two rounds hold every gap.
+func (f CronFields) dates(yield func(time.Duration) bool) {
+	var runs [32][7]bool
+	for dayOfMonth := range runs {
+		for weekday := range 7 {
+			runs[dayOfMonth][weekday] = f.runsOn(dayOfMonth, weekday)
+		}
+	}
+	start := time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
+	for year := range 56 {
+		for _, month := range f.Months {
+			first := start.AddDate(year, month-1, 0)
+			since, weekday := first.Sub(start), int(first.Weekday())
+			for i := range first.AddDate(0, 1, -1).Day() {
+				if runs[1+i][(weekday+i)%7] && !yield(since+time.Duration(i)*day) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // gaps are measured on the wall clock, and are zero if no date matches.
@@ -74,18 +97,14 @@ func (f CronFields) gaps() (shortest, longest time.Duration) {
 		return 0, 0
 	}
 	note := func(gap time.Duration) { shortest, longest = min(cmp.Or(shortest, gap), gap), max(longest, gap) }
-	var last time.Time
-	// Dates and weekdays repeat every 28 years, so two rounds hold every gap.
-	for date := time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC); date.Year() < 2056; date = date.Add(day) {
-		if !f.runsOn(date) {
-			continue
+	last := time.Duration(-1)
+	for date := range f.dates {
+		if last >= 0 {
+			note(date + times[0] - last)
 		}
-		if !last.IsZero() {
-			note(date.Add(times[0]).Sub(last))
-		}
-		last = date.Add(times[len(times)-1])
+		last = date + times[len(times)-1]
 	}
-	if last.IsZero() {
+	if last < 0 {
 		return 0, 0
 	}
 	for i := 1; i < len(times); i++ {

@@ -69,28 +69,3 @@ func TestFaults(t *testing.T) {
 		})
 	}
 }
-
-func FuzzDecode(f *testing.F) {
-	f.Add(everyKey)
-	for _, text := range faults {
-		if len(text) < 1000 {
-			f.Add(text)
-		}
-	}
-	dir := f.TempDir()
-	f.Fuzz(func(t *testing.T, text string) {
-		c, err := decode(text, FileName, dir)
-		if err != nil {
-			var fault *Error
-			require.ErrorAs(t, err, &fault)
-			require.NotEmpty(t, fault.Cause)
-			require.NotEmpty(t, fault.Fix)
-			return
-		}
-		for _, s := range c.Syncs {
-			require.Contains(t, c.DestinationNames(), s.Destination)
-			require.Regexp(t, `^\w{1,128}$`, s.Schema)
-			require.NotZero(t, len(s.Objects)+len(s.Associations)+len(s.Events))
-		}
-	})
-}

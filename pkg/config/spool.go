@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -47,15 +48,15 @@ func (c *Config) decodeAzureSpool(n node) *AzureSpool {
 			n.fail("account_key is not an access key", "copy the key alone, not the connection string")
 		}
 	default:
-		i, cause, fix := pick("destination", as.text(), c.destinationNames)
-		if i < 0 {
-			as.fail(cause, fix)
-		} else if azure.SignInAs = c.destinationNames[i]; c.destinations[azure.SignInAs].value.Fabric == nil {
+		if azure.SignInAs = c.decodeDestinationName(as); c.destinations[azure.SignInAs].value.Fabric == nil {
 			as.fail("a DuckDB destination has no identity", "name a Fabric destination, or set account_key")
 		}
 	}
 	return &azure
 }
+
+// storageName keeps out what would mean something else in a URL. The service judges the rest.
+var storageName = regexp.MustCompile(`^[\w$-]+$`)
 
 // parseContainer also takes the abfss:// spelling of Data Lake Storage.
 func parseContainer(text string) (azure AzureSpool, err error) {
@@ -81,6 +82,9 @@ func parseContainer(text string) (azure AzureSpool, err error) {
 	name, folder, _ := strings.Cut(path, "/")
 	if name == "" {
 		return azure, errors.New("add the container's name, as in https://acme.blob.core.windows.net/hubweave")
+	}
+	if !storageName.MatchString(azure.Account) || !storageName.MatchString(name) {
+		return azure, errors.New("use only letters, digits and - in the names of the account and the container")
 	}
 	azure.Container, azure.Folder = endpoint+"/"+name, folder
 	return azure, nil

@@ -41,7 +41,7 @@ func parseFrequency(text string) (Schedule, error) {
 	return Schedule{Frequency: Interval, Every: every}, nil
 }
 
-var durationPattern = regexp.MustCompile(`^(?:(\d{1,4})w)?(?:(\d{1,5})d)?(\d.*)?$`)
+var durationPattern = regexp.MustCompile(`^(?:(\d{1,4})w)?(?:(\d{1,6})d)?(\d.*)?$`)
 
 // parseDuration adds weeks and days to the units of time.ParseDuration.
 func parseDuration(text string) (time.Duration, error) {

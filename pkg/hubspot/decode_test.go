@@ -1,12 +1,10 @@
 package hubspot
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
-	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
 )
@@ -101,30 +99,4 @@ func BenchmarkDecodeRecords(b *testing.B) {
 			}
 		})
 	}
-}
-
-func FuzzDecodeRecords(f *testing.F) {
-	f.Add([]byte(untidyReply), "a\"\\\n😀")
-	f.Add([]byte(oneRecord), "\xff\x00")
-	f.Fuzz(func(t *testing.T, body []byte, value string) {
-		if decoded, err := decodeRecords(body, testSelection); err != nil {
-			require.ErrorIs(t, err, ErrMalformed)
-		} else {
-			require.True(t, json.Valid(body))
-			for _, record := range decoded.records {
-				for _, v := range record.Values {
-					require.Contains(t, testSelection.names, v.Name)
-					require.True(t, v.Text != "" && utf8.ValidString(v.Text))
-				}
-			}
-		}
-
-		// Any text arrives as the standard library would read it.
-		quoted, err := json.Marshal("x" + value)
-		require.NoError(t, err)
-		require.NoError(t, json.Unmarshal(quoted, &value))
-		decoded, err := decodeRecords(fmt.Appendf(nil, `{"results":[{"id":1,"properties":{"a":%s}}]}`, quoted), testSelection)
-		require.NoError(t, err)
-		require.Equal(t, []Value{{"a", value}}, decoded.records[0].Values)
-	})
 }

@@ -20,6 +20,9 @@ const (
 	longestWait = 2 * time.Minute
 	// migrationWait stands in for a 477's Retry-After.
 	migrationWait = 15 * time.Minute
+
+	// maxScopes is the most alternatives that an error lists.
+	maxScopes = 100
 )
 
 // problem is an error body, or an entry in a reply's errors. Every field is optional.
@@ -94,7 +97,7 @@ func (p problem) scopes(known string) []string {
 			if scope == "crm.objects.emails.read" { // named in refusals, but cannot be granted
 				scope = "sales-email-read"
 			}
-			if scope != "" && !slices.Contains(scopes, scope) {
+			if scope != "" && len(scopes) < maxScopes && !slices.Contains(scopes, scope) {
 				scopes = append(scopes, scope)
 			}
 		}

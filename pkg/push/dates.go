@@ -24,6 +24,9 @@ var (
 		"3:04:05 PM", "3:04 PM", "3:04PM"}
 )
 
+// hasFourDigitYear reports whether ISO 8601 can spell a time. An offset can take it out of that range.
+func hasFourDigitYear(at time.Time) bool { return at.Year() >= 0 && at.Year() <= 9999 }
+
 // readTime reads a date with or without a time. One that names no offset is in zone.
 func readTime(text, order string, zone *time.Location) (time.Time, error) {
 	if match := epoch.FindStringSubmatch(text); match != nil {
@@ -43,7 +46,7 @@ func readTime(text, order string, zone *time.Location) (time.Time, error) {
 			continue
 		}
 		for _, timeLayout := range timesOfDay {
-			if at, err := time.ParseInLocation(dateLayout+"|"+timeLayout, date+"|"+clock, zone); err == nil {
+			if at, err := time.ParseInLocation(dateLayout+"|"+timeLayout, date+"|"+clock, zone); err == nil && hasFourDigitYear(at.UTC()) {
 				return at, nil
 			}
 		}

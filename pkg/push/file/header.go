@@ -32,7 +32,8 @@ type candidate struct {
 	fits bool
 }
 
-var declaration = regexp.MustCompile(`^(?i)"?sep=([\t -~])"?[,;\t]*(\r\n?|\n)`)
+// declaration matches Excel's sep= line. A quote cannot be the separator.
+var declaration = regexp.MustCompile(`^(?i)"?sep=([\t !#-~])"?[,;\t]*(\r\n?|\n)`)
 
 // findLayout takes the separator whose header has the most expected names, and then the widest table.
 func findLayout(sample []byte, extension string, expected []string) layout {
