@@ -11,8 +11,12 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// maxSourceTypes bounds the interned source types, which are an open set.
-const maxSourceTypes = 256
+const (
+	// maxSourceTypes bounds the interned source types, which are an open set.
+	maxSourceTypes = 256
+	// maxRecords is far more than any call asks for. A bare record takes over ten times its JSON in memory.
+	maxRecords = 10_000
+)
 
 // recordsReply is a decoded list, search or batch read.
 type recordsReply struct {
@@ -90,7 +94,9 @@ func (d *recordDecoder) records() []Record {
 	}
 	records := make([]Record, 0, MaxHistoryPage)
 	for d.more(']') {
-		records = append(records, d.record())
+		if records = append(records, d.record()); len(records) > maxRecords {
+			d.fail(malformed("it has more records than were asked for"))
+		}
 	}
 	return records
 }

@@ -18,9 +18,9 @@ import (
 const MaxReplyBytes = 256 << 20
 
 const (
-	maxErrorBytes = 1 << 20
-	maxKeptBytes  = 32 << 20
-	idleConns     = 128
+	maxErrorBytes   = 1 << 20
+	largeReplyBytes = 30 << 20 // an inflater keeps a buffer of up to about this size
+	idleConns       = 128
 )
 
 var errStalled = errors.New("HubSpot's reply stalled")
@@ -162,21 +162,38 @@ func (c *Client) inflated(r reply, use func(reply) error) error {
 		return use(r)
 	}
 	in := <-c.inflaters
-	defer func() {
-		if in.buffer.Reset(); in.buffer.Cap() > maxKeptBytes {
-			in = &inflater{}
-		}
-		c.inflaters <- in
-	}()
-	err := in.gzip.Reset(bytes.NewReader(r.body))
-	if err == nil {
-		_, err = in.buffer.ReadFrom(atMost(&in.gzip, c.limit(r)))
-	}
-	switch r.body, err = in.buffer.Bytes(), tooLarge(err); {
+	defer func() { c.inflaters <- in }()
+	var err error
+	r.body, err = in.inflate(r.body, c.limit(r))
+	switch err = tooLarge(err); {
 	case err == nil, !r.ok():
 		return use(r)
 	case errors.Is(err, ErrTooLarge):
 		return err
 	}
 	return malformed("it was cut off or damaged (%v)", err)
+}
+
+// inflate measures a large body before it makes room for it. So one that passes
+// the limit is never held, and one within it is held once.
+func (in *inflater) inflate(zipped []byte, limit int64) ([]byte, error) {
+	if err := in.gzip.Reset(bytes.NewReader(zipped)); err != nil {
+		return nil, err
+	}
+	in.buffer.Reset()
+	plain := atMost(&in.gzip, limit)
+	start, err := in.buffer.ReadFrom(io.LimitReader(plain, largeReplyBytes))
+	if err != nil || start < largeReplyBytes {
+		return in.buffer.Bytes(), err
+	}
+	rest, err := io.Copy(io.Discard, plain)
+	if err != nil {
+		return nil, err
+	}
+	if err := in.gzip.Reset(bytes.NewReader(zipped)); err != nil {
+		return nil, err
+	}
+	body := make([]byte, start+rest)
+	_, err = io.ReadFull(&in.gzip, body)
+	return body, err
 }

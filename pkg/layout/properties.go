@@ -56,11 +56,11 @@ func (w *Wide) Add(name string, kind table.Type, property string) {
 	if w.Has(property, kind) {
 		return
 	}
-	name = table.Unique(name, func(name string) bool { return w.taken[name] })
-	w.positions[property], w.taken[name], w.row = append(w.positions[property], len(w.row)), true, append(w.row, "")
-	if len(w.Columns) <= table.MaxColumns { // past that the table fails, and copies would only take long
+	if len(w.Columns) <= table.MaxColumns { // past that the table fails, and suffixes and copies would only take long
+		name = table.Unique(name, func(name string) bool { return w.taken[name] })
 		w.Columns = slices.Clip(w.Columns) // parts that are being written share the old slice
 	}
+	w.positions[property], w.taken[name], w.row = append(w.positions[property], len(w.row)), true, append(w.row, "")
 	w.Columns = slices.Insert(w.Columns, len(w.Columns)-1, PropertyColumn(name, kind, property))
 }
 

@@ -71,15 +71,19 @@ func (l Layout) records(source extract.Objects) layout.Feed[*hubspot.Record] {
 	}
 }
 
+// appendObject stops copying once the object is too long for any column, which then refuses it.
 func appendObject(object []byte, values []hubspot.Value) []byte {
 	object = append(object, '{')
 	for i, v := range values {
+		if len(object) > table.MaxValueBytes {
+			break
+		}
 		if i > 0 {
 			object = append(object, ',')
 		}
 		// Quoting fails only on invalid UTF-8, which decoding has replaced.
 		object, _ = jsontext.AppendQuote(object, v.Name)
-		object, _ = jsontext.AppendQuote(append(object, ':'), v.Text)
+		object, _ = jsontext.AppendQuote(append(object, ':'), v.Text[:min(len(v.Text), table.MaxValueBytes)])
 	}
 	return append(object, '}')
 }
