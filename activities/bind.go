@@ -1,6 +1,7 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -36,7 +37,7 @@ func (a *Activities) BindSpool(ctx context.Context) error {
 			found, err = spool.Get[mark](state, markFile)
 		}
 	}
-	if err != nil {
+	if err := cmp.Or(err, state.Probe()); err != nil {
 		return fmt.Errorf("the spool cannot be used: %w", err)
 	}
 	if found.Name != a.Names {

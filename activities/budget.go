@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -11,7 +12,7 @@ import (
 )
 
 // holdBeat is slower than a step's heartbeat, since it never ends and Temporal Cloud bills for each.
-const holdBeat = 3 * time.Second
+const holdBeat, probeEvery = 3 * time.Second, 15 * time.Second
 
 // HoldBudget makes this worker the one that reads and writes HubSpot, for as long as it lives.
 //
@@ -23,10 +24,15 @@ func (a *Activities) HoldBudget(ctx context.Context) error {
 		return err
 	}
 	defer stop()
-	for ticks := time.Tick(holdBeat); ; {
+	for ticks, probes := time.Tick(holdBeat), time.Tick(probeEvery); ; {
 		select {
 		case <-ticks:
 			activity.RecordHeartbeat(ctx)
+		case <-probes:
+			// One that hangs stops the heartbeats, which frees the budget too.
+			if err := a.spool().State().Probe(); err != nil {
+				return fmt.Errorf("the worker cannot use the spool: %w", err)
+			}
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-activity.GetWorkerStopChannel(ctx):

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 
 	"github.com/hubweave/hubweave/pkg/plan"
+	"github.com/hubweave/hubweave/pkg/push"
 	"github.com/hubweave/hubweave/pkg/report"
 )
 
@@ -77,7 +78,7 @@ func (a *Activities) cleanUp(ctx context.Context, run Run) error {
 	if err == nil {
 		err = a.sweep(ctx, run, p)
 	} else if errors.Is(err, fs.ErrNotExist) {
-		err = nil
+		err = push.Retire(a.folder(run))
 	}
 	if err != nil {
 		return err

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"time"
 
+	"go.temporal.io/sdk/activity"
+
 	"github.com/hubweave/hubweave/pkg/hubspot"
 	"github.com/hubweave/hubweave/pkg/plan"
 	"github.com/hubweave/hubweave/pkg/spool"
@@ -23,7 +25,7 @@ const activeFile = "active.json"
 // planned runs a step that works from the run's plan, if that plan still holds.
 func planned[T any](ctx context.Context, a *Activities, run Run, body func(context.Context, *plan.Plan, *watch) (T, error)) (T, error) {
 	return step(ctx, a, run.Sync, func(ctx context.Context, w *watch) (result T, err error) {
-		p, err := a.currentPlan(run)
+		p, err := a.currentPlan(ctx, run)
 		if err != nil {
 			return result, err
 		}
@@ -40,7 +42,7 @@ func planned[T any](ctx context.Context, a *Activities, run Run, body func(conte
 	})
 }
 
-func (a *Activities) currentPlan(run Run) (*plan.Plan, error) {
+func (a *Activities) currentPlan(ctx context.Context, run Run) (*plan.Plan, error) {
 	p, err := plan.Load(a.folder(run))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("the run's files have gone from the spool, so %w", errSuperseded)
@@ -48,19 +50,29 @@ func (a *Activities) currentPlan(run Run) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings := a.Connections.Config()
-	sync, err := settings.Sync(run.Sync)
-	if err != nil {
-		return nil, err
-	}
-	// A worker can read HubSpot for a destination whose secret it lacks.
-	if to, err := settings.Destination(sync.Destination); err == nil && plan.Fingerprint(sync, to) != p.Fingerprint {
-		return nil, fmt.Errorf("the sync's selection has changed, so %w", errSuperseded)
+	// The holder of the budget may have another file, and leaves this to the run's own workers.
+	if activity.GetInfo(ctx).TaskQueue != a.Names.HubSpotQueue() {
+		if err := a.checkSelection(p); err != nil {
+			return nil, err
+		}
 	}
 	if active, err := spool.Get[time.Time](a.folder(run), activeFile); err == nil && time.Since(active) > maxInterruption {
 		return nil, fmt.Errorf("the run was interrupted over a day ago, so %w", errSuperseded)
 	}
 	return p, nil
+}
+
+func (a *Activities) checkSelection(p *plan.Plan) error {
+	settings := a.Connections.Config()
+	sync, err := settings.Sync(p.Run.Sync)
+	if err != nil {
+		return err
+	}
+	destination, err := settings.Destination(sync.Destination)
+	if err == nil && plan.Fingerprint(sync, destination) != p.Fingerprint {
+		return fmt.Errorf("the sync's selection has changed, so %w", errSuperseded)
+	}
+	return err
 }
 
 func (a *Activities) markActive(run Run, until time.Time) error {

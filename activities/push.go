@@ -97,9 +97,12 @@ func (a *Activities) SendPush(ctx context.Context, run Run) error {
 func (a *Activities) ConcludePush(ctx context.Context, outcome report.Run) (report.Run, error) {
 	return step(ctx, a, outcome.Sync, func(ctx context.Context, _ *watch) (report.Run, error) {
 		folder := a.folder(Run{outcome.Sync, outcome.RunID})
+		if saved, err := push.Saved(folder); !saved {
+			return outcome, err // it failed before it had a plan
+		}
 		p, err := push.Load(folder)
-		if errors.Is(err, fs.ErrNotExist) {
-			return outcome, nil // it failed before it had a plan
+		if errors.Is(err, spool.ErrMissing) {
+			err = &table.LimitError{Reason: err.Error()}
 		}
 		if err == nil {
 			defer p.Close()

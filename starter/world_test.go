@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -49,7 +50,8 @@ type world struct {
 	dir         string
 	hub         *hubspotsim.Running
 	fabric      *fabricsim.Server
-	destination string // local or warehouse
+	destination string   // local or warehouse
+	environment []string // of its commands, besides the test's own
 }
 
 // onBoth runs a test once for each kind of destination.
@@ -134,9 +136,11 @@ func (o *output) String() string {
 	return o.text.String()
 }
 
-func startIn(t *testing.T, dir string, args ...string) *process {
+func startIn(t *testing.T, dir string, args ...string) *process { return startWith(t, dir, nil, args) }
+
+func startWith(t *testing.T, dir string, environment, args []string) *process {
 	p := &process{Cmd: exec.CommandContext(t.Context(), os.Args[0], args...)}
-	p.Dir, p.Env, p.Stdout, p.Stderr = dir, append(os.Environ(), asProgram+"=1"), &p.stdout, &p.stderr
+	p.Dir, p.Env, p.Stdout, p.Stderr = dir, slices.Concat(os.Environ(), environment, []string{asProgram + "=1"}), &p.stdout, &p.stderr
 	require.NoError(t, p.Start())
 	t.Cleanup(func() { _ = p.Wait() }) // the test's context has killed it
 	return p
@@ -150,7 +154,7 @@ func (p *process) exits(t *testing.T, code int) *process {
 	return p
 }
 
-func (w *world) start(args ...string) *process { return startIn(w.T, w.dir, args...) }
+func (w *world) start(args ...string) *process { return startWith(w.T, w.dir, w.environment, args) }
 
 // hubweave runs a command to its end, and requires its exit code and that it shows no secret.
 func (w *world) hubweave(code int, args ...string) *process {

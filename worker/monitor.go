@@ -12,8 +12,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.temporal.io/sdk/client"
-
-	"github.com/hubweave/hubweave/pkg/report"
 )
 
 // Monitor answers /healthz, /readyz and /metrics. They show names and counts, and no error's text.
@@ -43,8 +41,8 @@ func (s *Service) unready(ctx context.Context) string {
 	if _, err := s.Temporal.CheckHealth(ctx, &client.CheckHealthRequest{}); err != nil {
 		return "Temporal does not answer"
 	}
-	if _, err := report.LastQuota(s.Connections.Spool()); err != nil {
-		return "the spool cannot be read"
+	if s.Connections.Spool().State().Probe() != nil {
+		return "the spool cannot be used"
 	}
 	return ""
 }

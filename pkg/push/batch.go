@@ -171,6 +171,10 @@ func (b *batch) call(ctx context.Context, verb hubspot.Verb, inputs []hubspot.In
 		if err := spool.Add(b.run, intentFile(b.number), b.since); err != nil {
 			return nil, err
 		}
+		// An attempt that wakes after the run's end finds its intent free again, but no plan.
+		if open, err := Saved(b.run); !open {
+			return nil, errors.Join(cmp.Or(err, errors.New("the push has ended")), b.run.Remove(intentFile(b.number)))
+		}
 		b.intended = true
 	}
 	outcomes, err := b.client.Write(hubspot.Prepaid(ctx), verb, b.Type.ID, inputs)
@@ -188,8 +192,10 @@ var errLostReplies = errors.New("HubSpot's replies to a create keep getting lost
 
 // create sends a row again only when a read has shown that its record is not
 // there. A first request that arrives after all then fails on the unique value.
-func (b *batch) create(ctx context.Context, rows []int) error {
-	b.since, b.acted = intent(b.run, b.number)
+func (b *batch) create(ctx context.Context, rows []int) (err error) {
+	if b.since, b.acted, err = intent(b.run, b.number); err != nil {
+		return err
+	}
 	b.intended = b.acted
 	for range maxCreates {
 		if b.acted || b.Key != "" {

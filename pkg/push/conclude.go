@@ -48,7 +48,7 @@ func (p *Plan) Conclude(ctx context.Context, root, run spool.Folder, r *report.R
 	if err := p.remember(root, run, remembered.packed()); err != nil {
 		return err
 	}
-	if counts.Rejects, err = p.keepRejects(ctx, root, troubled); err != nil {
+	if counts.Rejects, err = p.keepRejects(ctx, root, troubled, r); err != nil {
 		return err
 	}
 	if counts.Rejected > int64(p.MaxErrors) && r.Error == "" {
@@ -74,12 +74,20 @@ func partialResult(run spool.Folder, batch, rows int) (result, error) {
 const rejectsFile = "rejects.csv"
 
 // keepRejects returns where the file is, or removes an earlier run's file if there is nothing to write.
-func (p *Plan) keepRejects(ctx context.Context, root spool.Folder, troubled map[int64]verdict) (string, error) {
+func (p *Plan) keepRejects(ctx context.Context, root spool.Folder, troubled map[int64]verdict, r *report.Run) (string, error) {
 	if p.Rejects != "" {
-		if err := unlessMissing(os.Remove(p.Rejects)); err != nil || len(troubled) == 0 {
-			return "", err
+		err := unlessMissing(os.Remove(p.Rejects))
+		if len(troubled) == 0 {
+			return "", nil
 		}
-		return p.Rejects, p.writeRejects(ctx, p.Rejects, troubled)
+		if err == nil {
+			err = p.writeRejects(ctx, p.Rejects, troubled)
+		}
+		if err == nil {
+			return p.Rejects, nil
+		}
+		// The rows are sent already, so a worker's read-only disk must not lose their account.
+		r.Notices = append(r.Notices, fmt.Sprintf("`rejects` cannot be written, so the file is in the spool: %v", err))
 	}
 	state := State(root, p.Name)
 	if len(troubled) == 0 {

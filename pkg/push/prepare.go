@@ -83,6 +83,9 @@ func Saved(run spool.Folder) (bool, error) {
 	return err == nil, unlessMissing(err)
 }
 
+// Retire removes the plan, if there is one, after which no attempt creates a record. It goes before the run's other files.
+func Retire(run spool.Folder) error { return run.Remove(planFile) }
+
 // Load reads the plan in a run's folder. It must be closed.
 func Load(run spool.Folder) (*Plan, error) {
 	p, err := spool.Get[*Plan](run, planFile)

@@ -130,15 +130,18 @@ func (p *Plan) Send(ctx context.Context, client *hubspot.Client, run spool.Folde
 	return cmp.Or(failure, err, ctx.Err())
 }
 
-// intent returns when a batch was about to create records, if it has been. A file that cannot be read counts.
-func intent(run spool.Folder, batch int) (time.Time, bool) {
-	at, err := spool.Get[time.Time](run, intentFile(batch))
-	return at, !errors.Is(err, fs.ErrNotExist)
+// intent returns when a batch was about to create records, if it has been. A damaged file counts.
+func intent(run spool.Folder, batch int) (at time.Time, intended bool, err error) {
+	if at, err = spool.Get[time.Time](run, intentFile(batch)); err == nil || errors.Is(err, spool.ErrDamaged) {
+		return at, true, nil
+	}
+	return at, false, unlessMissing(err)
 }
 
+// begun errs on the side that the batch has.
 func begun(run spool.Folder, batch int) bool {
-	_, ok := intent(run, batch)
-	return ok
+	_, intended, err := intent(run, batch)
+	return intended || err != nil
 }
 
 func (p *Plan) sendBatch(ctx context.Context, b *batch) (result, error) {

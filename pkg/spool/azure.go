@@ -16,6 +16,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/to"
@@ -45,9 +47,9 @@ func OpenAzure(settings Azure) Folder {
 }
 
 const (
-	// callLimit bounds one call with its retries, which is at most the transfer of one part.
-	callLimit = 5 * time.Minute
-	leaseFor  = 15 * time.Second
+	// A try that stalls is repeated, and a long download goes on from where it was.
+	tryLimit, mostResumes = 15 * time.Second, 40
+	leaseFor              = 15 * time.Second
 )
 
 type blobs struct {
@@ -70,7 +72,7 @@ func (b *blobs) client() (*container.Client, error) {
 			return nil, err
 		}
 	}
-	options.Retry.RetryDelay, options.Retry.MaxRetries = 200*time.Millisecond, 3
+	options.Retry = retrying(tryLimit)
 	if credential != nil {
 		return container.NewClient(b.Container, credential, options)
 	}
@@ -86,9 +88,11 @@ func (b *blobs) call(op func(context.Context, *container.Client) error) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), callLimit)
-	defer cancel()
-	return explain(op(ctx, client))
+	return explain(op(context.Background(), client))
+}
+
+func retrying(limit time.Duration) policy.RetryOptions {
+	return policy.RetryOptions{MaxRetries: 3, RetryDelay: 200 * time.Millisecond, TryTimeout: limit}
 }
 
 // explain keeps only the code of a refusal, since its body echoes the request's signature.
@@ -116,7 +120,7 @@ func (b *blobs) download(name string, into io.Writer) error {
 		if err != nil {
 			return err
 		}
-		body := reply.NewRetryReader(ctx, nil)
+		body := reply.NewRetryReader(ctx, &blob.RetryReaderOptions{MaxRetries: mostResumes})
 		_, err = io.Copy(into, body)
 		return errors.Join(err, body.Close())
 	})
@@ -141,7 +145,7 @@ func (b *blobs) fetch(name string) (string, func(), error) {
 }
 
 func (b *blobs) write(name string, data []byte, replace bool) error {
-	return b.upload(name, bytes.NewReader(data), replace)
+	return b.upload(name, bytes.NewReader(data), int64(len(data)), replace)
 }
 
 func (b *blobs) keep(local, name string) error {
@@ -150,10 +154,14 @@ func (b *blobs) keep(local, name string) error {
 		return err
 	}
 	defer draft{file}.discard()
-	return b.upload(name, file, true)
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	return b.upload(name, file, info.Size(), true)
 }
 
-func (b *blobs) upload(name string, data io.ReadSeeker, replace bool) error {
+func (b *blobs) upload(name string, data io.ReadSeeker, size int64, replace bool) error {
 	// A retry after a lost reply finds the name taken, and only this shows by whom.
 	const writerKey = "Writer"
 	writer := rand.Text()
@@ -163,7 +171,9 @@ func (b *blobs) upload(name string, data io.ReadSeeker, replace bool) error {
 	}
 	return b.call(func(ctx context.Context, c *container.Client) error {
 		target := c.NewBlockBlobClient(b.path(name))
-		_, err := target.Upload(ctx, streaming.NopCloser(data), options)
+		const leastPerSecond = 256 << 10
+		patient := policy.WithRetryOptions(ctx, retrying(tryLimit+time.Duration(size/leastPerSecond)*time.Second))
+		_, err := target.Upload(patient, streaming.NopCloser(data), options)
 		if !errors.Is(explain(err), fs.ErrExist) {
 			return err
 		}
@@ -250,7 +260,7 @@ func (b *blobs) lock(ctx context.Context, name string) (func(), error) {
 	holding, stop := context.WithCancel(context.Background())
 	go func() {
 		for ticks := time.Tick(leaseFor / 3); holding.Err() == nil; <-ticks {
-			_, _ = held.RenewLease(holding, nil) // there are two more tries before it runs out
+			_, _ = held.RenewLease(policy.WithRetryOptions(holding, retrying(time.Second)), nil) // there are two more tries before it runs out
 		}
 	}()
 	return func() {

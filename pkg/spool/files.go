@@ -3,6 +3,7 @@ package spool
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -54,10 +55,28 @@ func (f Folder) Fetch(part *table.Part) (release func(), err error) {
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", f.Locate(name), err)
 	}
-	if info, err := os.Stat(local); err != nil || info.Size() < part.Bytes {
+	info, err := os.Stat(local)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() < part.Bytes {
+		err = ErrMissing
+	}
+	if err != nil {
 		release()
-		return nil, fmt.Errorf("read %s: %w", f.Locate(name), ErrMissing)
+		return nil, fmt.Errorf("read %s: %w", f.Locate(name), err)
 	}
 	part.Path = local
 	return release, nil
+}
+
+// Probe fails unless this process can write a local file for the folder, and reach the folder.
+func (f Folder) Probe() error {
+	file, err := newDraft(f.store, f.path)
+	if err != nil {
+		return err
+	}
+	defer file.discard()
+	if _, err := file.Write(make([]byte, 4096)); err != nil {
+		return err
+	}
+	_, err = f.List()
+	return err
 }
