@@ -163,7 +163,7 @@ func (r *changeReader) due(budget hubspot.Budget) func() call {
 		return r.batchRead
 	case search && len(r.Searches.waiting) > 0:
 		return r.searchChanges
-	case search && r.Indexed == unknown && !r.counting && !r.NoSearch && r.job.Crowd.searches.Load() == 0:
+	case search && r.Indexed == unknown && !r.counting && !r.NoSearch && r.job.crowd.searches == 0:
 		return r.count
 	case search && len(r.Doubts.waiting) > 0:
 		return r.examine

@@ -14,6 +14,11 @@ type Crowd struct {
 	searches atomic.Int64
 }
 
+// glimpse is a crowd at one moment. A reader goes by one, so that a call which it has wanted is still due when its token comes.
+type glimpse struct{ left, searches int64 }
+
+func (c *Crowd) glimpse() glimpse { return glimpse{c.left.Load(), c.searches.Load()} }
+
 // expect tells the crowd how many records the job has left.
 func (j *Job) expect(left int64) {
 	j.Crowd.left.Add(left - j.left)
@@ -22,5 +27,5 @@ func (j *Job) expect(left int64) {
 
 // rangesAllowed is the job's share of the calls that keep the budgets busy.
 func (j *Job) rangesAllowed() int {
-	return 2 + int(maxCalls*j.left/max(j.Crowd.left.Load(), 1))
+	return 2 + int(maxCalls*j.left/max(j.crowd.left, 1))
 }

@@ -38,6 +38,7 @@ type Job struct {
 
 	progress spool.Progress
 	meter    hubspot.Meter
+	crowd    glimpse
 	left     int64 // as Crowd has it
 	earlier  int64 // requests of earlier jobs
 	reader   reader
@@ -154,7 +155,8 @@ func (j *Job) advance(open int) (done bool, err error) {
 	idle := func() bool {
 		return open == 0 && !j.reader.wants(hubspot.General) && !j.reader.wants(hubspot.Search) && !j.reader.wants(hubspot.Associations)
 	}
-	if done, err = j.reader.advance(idle()); !done && idle() {
+	done, err = j.reader.advance(idle())
+	if j.crowd = j.Crowd.glimpse(); !done && idle() {
 		j.Alive(j.progress)
 	}
 	return done, err
