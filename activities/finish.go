@@ -51,12 +51,9 @@ func (a *Activities) Finish(ctx context.Context, outcome report.Run) (report.Run
 }
 
 func (a *Activities) log(ctx context.Context, run report.Run) {
-	tables, rows := run.Totals()
-	if run.Push != nil {
-		rows = run.Push.Written
-	}
+	tables, _ := run.Totals()
 	level, facts := slog.LevelInfo, []any{"sync", run.Sync, "run_id", run.RunID, "status", run.Status,
-		"seconds", run.Took().Seconds(), "requests", run.Requests, "tables", tables, "rows", rows}
+		"seconds", run.Took().Seconds(), "requests", run.Requests, "tables", tables, "rows", run.Rows()}
 	if run.Status != report.Succeeded {
 		level, facts = slog.LevelError, append(facts, "error", run.Failure())
 	}

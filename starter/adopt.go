@@ -10,6 +10,7 @@ import (
 
 	"github.com/hubweave/hubweave/pkg/connect"
 	"github.com/hubweave/hubweave/pkg/plan"
+	"github.com/hubweave/hubweave/pkg/report"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
@@ -110,7 +111,7 @@ func (a adoption) print() {
 	var fixes []string
 	for _, t := range a.Tables {
 		if say("%s %s", t.ID, verdictWords[t.Status]); t.Fate != "" {
-			say("  its rows (%s) %s", thousands(t.Rows), fateWords[t.Fate].rows)
+			say("  its rows (%s) %s", report.Thousands(t.Rows), fateWords[t.Fate].rows)
 		}
 		var types []string
 		for _, r := range t.Retyped {

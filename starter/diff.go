@@ -13,6 +13,7 @@ import (
 
 	"github.com/hubweave/hubweave/pkg/connect"
 	"github.com/hubweave/hubweave/pkg/diff"
+	"github.com/hubweave/hubweave/pkg/report"
 )
 
 const (
@@ -137,7 +138,7 @@ func printDiff(result *diff.Report) {
 		if rows == nil {
 			return ""
 		}
-		return thousands(*rows)
+		return report.Thousands(*rows)
 	}
 	say("Left:  %s\nRight: %s", result.Left, result.Right)
 	grid := newGrid("Table", "Left rows", "Right rows", "Key", "Expected", "Unexplained")
@@ -151,7 +152,7 @@ func printDiff(result *diff.Report) {
 	grid.Render()
 	for _, t := range result.Tables {
 		if t.RepeatedKeys > 0 {
-			say("%s: keys with several rows, the same on both sides: %s", t.Name, thousands(t.RepeatedKeys))
+			say("%s: keys with several rows, the same on both sides: %s", t.Name, report.Thousands(t.RepeatedKeys))
 		}
 	}
 	expected, unexplained := printDifferences(result, "Expected", true), printDifferences(result, "Unexplained", false)
@@ -182,7 +183,7 @@ func printDifferences(result *diff.Report, title string, expected bool) (found b
 			found = true
 			line := fmt.Sprintf("%s: %s", strings.TrimSuffix(t.Name+"."+d.Column, "."), d.Kind)
 			if d.Rows > 0 {
-				line += " × " + thousands(d.Rows)
+				line += " × " + report.Thousands(d.Rows)
 			}
 			if d.Detail != "" {
 				line += " (" + d.Detail + ")"

@@ -13,6 +13,7 @@ import (
 	"github.com/hubweave/hubweave/pkg/connect"
 	"github.com/hubweave/hubweave/pkg/hubspot"
 	"github.com/hubweave/hubweave/pkg/plan"
+	"github.com/hubweave/hubweave/pkg/report"
 )
 
 func discoverCommand() *cli.Command {
@@ -59,7 +60,7 @@ func recordCount(o plan.Offered) string {
 	if o.Records == nil {
 		return "some"
 	}
-	return thousands(int64(*o.Records))
+	return report.Thousands(int64(*o.Records))
 }
 
 // overview gives a line to each type with records, and shares lines among the rest.

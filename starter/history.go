@@ -48,13 +48,13 @@ func historyCommand() *cli.Command {
 func printHistory(runs []report.Run) {
 	grid := newGrid("Started", "Status", "Took", "Requests", "Published", "Rows", "Error")
 	for _, run := range runs {
-		tables, rows := run.Totals()
+		tables, _ := run.Totals()
 		done := fmt.Sprint(tables, " of ", len(run.Tables))
 		if run.Push != nil {
-			done, rows = "", run.Push.Written
+			done = ""
 		}
-		grid.AppendRow(gridRow(moment(run.Started), string(run.Status), run.Took().String(), thousands(run.Requests),
-			done, thousands(rows), text.WrapSoft(run.Failure(), 60)))
+		grid.AppendRow(gridRow(moment(run.Started), string(run.Status), run.Took().String(), report.Thousands(run.Requests),
+			done, report.Thousands(run.Rows()), text.WrapSoft(run.Failure(), 60)))
 	}
 	grid.Render()
 }

@@ -11,8 +11,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
 )
 
 // stderr is where progress and logs go. While progress bars are shown, it writes above them.
@@ -79,6 +77,3 @@ func gridRow(cells ...string) table.Row {
 	}
 	return row
 }
-
-// thousands writes a count with separators.
-func thousands(n int64) string { return message.NewPrinter(language.English).Sprintf("%d", n) }

@@ -10,6 +10,7 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
 
+	"github.com/hubweave/hubweave/pkg/report"
 	"github.com/hubweave/hubweave/pkg/spool"
 )
 
@@ -49,18 +50,18 @@ func (g *gauge) update(p spool.Progress) bool {
 func (g *gauge) String() string {
 	p := g.last
 	if p.Done {
-		return thousands(p.Records) + " records, done"
+		return report.Thousands(p.Records) + " records, done"
 	}
-	state := thousands(p.Records)
+	state := report.Thousands(p.Records)
 	if p.Total > p.Records {
-		state += " of " + thousands(p.Total)
+		state += " of " + report.Thousands(p.Total)
 	}
 	state += " records"
 	if p.Records <= g.first.Records {
 		return state
 	}
 	rate := float64(p.Records-g.first.Records) / g.lastAt.Sub(g.firstAt).Seconds()
-	state += fmt.Sprintf(", %s/s", thousands(int64(rate)))
+	state += fmt.Sprintf(", %s/s", report.Thousands(int64(rate)))
 	if p.Total > p.Records {
 		state += fmt.Sprintf(", %s left", time.Duration(float64(p.Total-p.Records)/rate)*time.Second)
 	}

@@ -90,7 +90,7 @@ func confirmDelete(ctx context.Context, p *push.Plan) error {
 	if p.Counts.Rejected > int64(p.MaxErrors) || p.Rows.Rows == 0 {
 		return printPreview(ctx, p, false)
 	}
-	return consent(ctx, fmt.Sprintf("Archive %s %s in the HubSpot account %d?", thousands(p.Rows.Rows), p.Type.Name, p.Account), "nothing was deleted")
+	return consent(ctx, fmt.Sprintf("Archive %s %s in the HubSpot account %d?", report.Thousands(p.Rows.Rows), p.Type.Name, p.Account), "nothing was deleted")
 }
 
 func printPreview(ctx context.Context, p *push.Plan, asJSON bool) (err error) {
@@ -140,7 +140,7 @@ func printPush(run report.Run) {
 	for _, notice := range run.Notices {
 		say("Note: %s", notice)
 	}
-	say("Push %s %s in %s, with %s requests. %s.", run.Sync, run.Status, run.Took(), thousands(run.Requests), run.Push)
+	say("Push %s %s in %s, with %s requests. %s.", run.Sync, run.Status, run.Took(), report.Thousands(run.Requests), run.Push)
 	if run.Push.Rejects != "" && run.Error == "" {
 		say("The rows to look at are in %s", run.Push.Rejects)
 	}

@@ -57,7 +57,7 @@ func printTables(run report.Run, withAge bool) {
 			age = report.Roughly(time.Since(t.FreshAsOf))
 		}
 		if t.Rows != nil {
-			rows = thousands(*t.Rows)
+			rows = report.Thousands(*t.Rows)
 		}
 		grid.AppendRow(gridRow(t.Schema+"."+t.Name, string(t.Status), rows, age))
 		if t.Error != "" {
@@ -83,7 +83,7 @@ func printTables(run report.Run, withAge bool) {
 	if run.Incremental {
 		say("Only changes were read. The last full snapshot: %s.", cmp.Or(moment(run.LastFull), "none on record"))
 	}
-	say("Sync %s %s in %s, with %s requests%s.", run.Sync, run.Status, run.Took(), thousands(run.Requests), loaded)
+	say("Sync %s %s in %s, with %s requests%s.", run.Sync, run.Status, run.Took(), report.Thousands(run.Requests), loaded)
 }
 
 // printLeftOut gives each reason one line.

@@ -89,7 +89,7 @@ func attend(ctx context.Context, connections *connect.Pool, name, command string
 				return err
 			}
 		}
-		stopWatching := watch(ctx, t.Temporal, run.GetID(), connections.Spool().Runs(name))
+		stopWatching := watch(ctx, t.Service, name)
 		err = run.Get(ctx, &outcome)
 		outcome, err = workflows.Outcome(outcome, err)
 		stopWatching(outcome.Status == report.Succeeded)

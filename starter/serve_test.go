@@ -27,6 +27,7 @@ import (
 type service struct {
 	*process
 	address string // Temporal's
+	page    string
 }
 
 func (w *world) serve() service {
@@ -38,7 +39,8 @@ func (w *world) serve() service {
 		}
 	})
 	eventually(w.T, "serve to be ready", func() bool { return strings.HasSuffix(p.stdout.String(), "\n") })
-	return service{p, decoded[map[string]string](w, p)["temporal"]}
+	addresses := decoded[map[string]string](w, p)
+	return service{p, addresses["temporal"], addresses["status_page"]}
 }
 
 func (w *world) stop(s service) {

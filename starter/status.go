@@ -128,11 +128,8 @@ func printStates(states []report.Sync, inFull bool) {
 
 // moment writes a time in the local zone, and how far off it is.
 func moment(at time.Time) string {
-	switch {
-	case at.IsZero():
+	if at.IsZero() {
 		return ""
-	case at.After(time.Now()):
-		return at.Local().Format("2006-01-02 15:04 MST") + " (in " + report.Roughly(time.Until(at)) + ")"
 	}
-	return at.Local().Format("2006-01-02 15:04 MST") + " (" + report.Roughly(time.Since(at)) + " ago)"
+	return report.Clock(at) + " (" + report.Distance(at) + ")"
 }

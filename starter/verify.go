@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/hubweave/hubweave/pkg/connect"
+	"github.com/hubweave/hubweave/pkg/report"
 	"github.com/hubweave/hubweave/pkg/verify"
 )
 
@@ -47,7 +48,7 @@ func verifySync(c *cli.Context, connections *connect.Pool, name string) error {
 		Progress: func(typeName string, done, total int64) {
 			select {
 			case <-due:
-				note("%s: %s of %s records compared", typeName, thousands(done), thousands(total))
+				note("%s: %s of %s records compared", typeName, report.Thousands(done), report.Thousands(total))
 			default:
 			}
 		}})
@@ -74,9 +75,9 @@ func printVerified(result *verify.Report) {
 		for _, t := range result.Types {
 			var changes []string
 			for _, kind := range slices.Sorted(maps.Keys(t.SinceRun)) {
-				changes = append(changes, fmt.Sprintf("%s %s", thousands(t.SinceRun[kind]), kind))
+				changes = append(changes, fmt.Sprintf("%s %s", report.Thousands(t.SinceRun[kind]), kind))
 			}
-			grid.AppendRow(gridRow(t.Name, thousands(t.Warehouse), thousands(t.HubSpot), thousands(t.Compared), thousands(t.Different), strings.Join(changes, "\n")))
+			grid.AppendRow(gridRow(t.Name, report.Thousands(t.Warehouse), report.Thousands(t.HubSpot), report.Thousands(t.Compared), report.Thousands(t.Different), strings.Join(changes, "\n")))
 		}
 		grid.Render()
 	}

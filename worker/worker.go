@@ -14,6 +14,7 @@ import (
 
 	"github.com/hubweave/hubweave/activities"
 	"github.com/hubweave/hubweave/pkg/connect"
+	"github.com/hubweave/hubweave/pkg/plan"
 	"github.com/hubweave/hubweave/workflows"
 )
 
@@ -23,6 +24,7 @@ type Service struct {
 	workers       map[string]worker.Worker // by task queue
 	spending      sync.Mutex               // held for as long as the budget is
 	spends, ready atomic.Bool
+	watched       atomic.Pointer[plan.Plan] // by Live, since a plan is large and never changes
 }
 
 // New returns a service that polls no task queue yet.

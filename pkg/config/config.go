@@ -29,6 +29,7 @@ type Config struct {
 
 	hubspot          deferred[HubSpot]
 	notify           deferred[Notify]
+	serve            deferred[Serve]
 	destinations     map[string]deferred[Destination]
 	destinationNames []string
 }

@@ -71,10 +71,11 @@ func decode(text, file, dir string) (*Config, error) {
 var parseName = matching(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`, "use 1 to 64 letters, digits, _ or -")
 
 func decodeConfig(n node) *Config {
-	f := n.fields("name", "spool", "hubspot", "destinations", "syncs", "pushes", "notify")
+	f := n.fields("name", "spool", "hubspot", "destinations", "syncs", "pushes", "notify", "serve")
 	c := &Config{File: n.file, Dir: n.dir, destinations: map[string]deferred[Destination]{}}
 	c.Name = parse(f["name"], "hubweave", parseName)
 	c.hubspot = section(f["hubspot"], decodeHubSpot)
+	c.serve = section(f["serve"], decodeServe)
 	c.notify = section(f["notify"], decodeNotify)
 	for _, entry := range f["destinations"].entries() {
 		c.destinationNames = append(c.destinationNames, entry.key)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"net/netip"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -170,9 +169,7 @@ func parseSafeURL(text string) (*url.URL, error) {
 	if err != nil || u.Hostname() == "" || (u.Scheme != "https" && u.Scheme != "http") {
 		return nil, errors.New("use a URL that starts with https://")
 	}
-	addr, err := netip.ParseAddr(u.Hostname())
-	loopback := strings.EqualFold(u.Hostname(), "localhost") || (err == nil && addr.IsLoopback())
-	if u.Scheme == "http" && !loopback {
+	if u.Scheme == "http" && !IsLoopback(u.Host) {
 		return nil, errors.New("use https: plain http would expose credentials, so it is allowed only for loopback")
 	}
 	return u, nil

@@ -34,6 +34,14 @@ type Addresses struct {
 	UI string `json:"ui,omitempty"`
 }
 
+// NamespaceUI is the Web UI's page of the namespace, or empty.
+func (a Addresses) NamespaceUI() string {
+	if a.UI == "" {
+		return ""
+	}
+	return a.UI + "/namespaces/" + Namespace
+}
+
 // Server is a running Temporal server.
 type Server struct {
 	Addresses

@@ -13,6 +13,8 @@ import (
 	ui "github.com/temporalio/ui-server/v2/server"
 	uiconfig "github.com/temporalio/ui-server/v2/server/config"
 	uioptions "github.com/temporalio/ui-server/v2/server/server_options"
+
+	"github.com/hubweave/hubweave/pkg/web"
 )
 
 func (s *Server) startUI(ctx context.Context, port int) error {
@@ -61,7 +63,7 @@ func (s *Server) proxyUI(preferred, to int) error {
 	}
 	handler := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address(to)})
 	handler.ErrorLog = log.New(io.Discard, "", 0) // a closed tab cuts long polls
-	proxy := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
+	proxy := &http.Server{Handler: web.Guard(handler, true, func() string { return "" }), ReadHeaderTimeout: time.Minute}
 	go func() { _ = proxy.Serve(listener) }() // it ends with Close
 	s.closers = append(s.closers, proxy.Close)
 	s.UI = "http://" + listener.Addr().String()

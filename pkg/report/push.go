@@ -24,11 +24,11 @@ type Push struct {
 
 // String lists the counts that are not zero.
 func (p Push) String() string {
-	parts := []string{fmt.Sprint(p.Written, " written")}
+	parts := []string{Thousands(p.Written) + " written"}
 	for i, n := range []int64{p.Unchanged, p.Superseded, p.Rejected, p.Uncertain, p.Unsent} {
 		if n > 0 {
-			parts = append(parts, fmt.Sprint(n, " ", []string{"unchanged", "superseded", "rejected", "uncertain", "not sent"}[i]))
+			parts = append(parts, Thousands(n)+" "+[]string{"unchanged", "superseded", "rejected", "uncertain", "not sent"}[i])
 		}
 	}
-	return fmt.Sprintf("%d rows: %s", p.Rows, strings.Join(parts, ", "))
+	return fmt.Sprintf("%s rows: %s", Thousands(p.Rows), strings.Join(parts, ", "))
 }

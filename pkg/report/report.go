@@ -107,15 +107,11 @@ func (r Run) Totals() (tables int, rows int64) {
 	return tables, rows
 }
 
-// Roughly writes a length of time in one unit.
-func Roughly(d time.Duration) string {
-	switch {
-	case d < 90*time.Second:
-		return fmt.Sprintf("%.0f s", max(d, 0).Seconds())
-	case d < 90*time.Minute:
-		return fmt.Sprintf("%.0f min", d.Minutes())
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%.0f h", d.Hours())
+// Rows counts what the run has published, or has written to HubSpot.
+func (r Run) Rows() int64 {
+	if r.Push != nil {
+		return r.Push.Written
 	}
-	return fmt.Sprintf("%.0f days", d.Hours()/24)
+	_, rows := r.Totals()
+	return rows
 }

@@ -79,6 +79,8 @@ type Sync struct {
 	Sync     string `json:"sync"`
 	Status   Status `json:"status"`
 	Schedule string `json:"schedule,omitempty"`
+	// Paused is set where the Status would be Paused but for an open run.
+	Paused bool `json:"paused,omitempty"`
 	// Overdue says that there has been no success within stale_after.
 	Overdue     bool      `json:"overdue"`
 	OverdueAt   time.Time `json:"overdue_at,omitzero"`

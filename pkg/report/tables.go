@@ -11,7 +11,15 @@ func inventories(root spool.Folder) spool.Folder { return root.State().In("table
 
 // Tables returns a sync's tables as they stand. Unlike a run's, they keep their rows and age through a failure.
 func Tables(root spool.Folder, sync string) ([]Table, error) {
-	return orZero(spool.Get[[]Table](inventories(root), sync+".json"))
+	tables, err := orZero(spool.Get[[]Table](inventories(root), sync+".json"))
+	if tables != nil || err != nil {
+		return tables, err
+	}
+	latest, err := History(root, sync, 1) // a state folder may have runs and no such list
+	if len(latest) == 0 {
+		return nil, err
+	}
+	return latest[0].Tables, nil
 }
 
 func (r Run) updateTables(root spool.Folder) error {

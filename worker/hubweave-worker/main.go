@@ -22,6 +22,7 @@ import (
 var (
 	file      = flag.String("config", config.FileName, "the configuration `file`")
 	listen    = flag.String("listen", "", "serve /healthz, /readyz and /metrics on this `address`, such as :9090")
+	page      = flag.Bool("status-page", false, "serve the status page, as serve.listen and serve.password in the file say")
 	logFormat = flag.String("log-format", "json", "json or text")
 	version   = flag.Bool("version", false, "print the version")
 )
@@ -79,6 +80,14 @@ func work(ctx context.Context) (err error) {
 		}
 		defer worker.Host(listener, service.Monitor())() //nolint:errcheck // the process is ending
 		slog.Info("Serving health and metrics.", "address", listener.Addr().String())
+	}
+	if *page {
+		address, stop, err := service.HostPage("")
+		if err != nil {
+			return err
+		}
+		defer stop() //nolint:errcheck // the process is ending
+		slog.Info("Serving the status page.", "url", address)
 	}
 	return service.Serve(ctx, func(*config.Config) error {
 		slog.Info("Ready.", "name", settings.Name, "version", worker.Version())

@@ -1,0 +1,151 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hubweave/hubweave/activities"
+	"github.com/hubweave/hubweave/pkg/config"
+	"github.com/hubweave/hubweave/pkg/report"
+	"github.com/hubweave/hubweave/pkg/table"
+	"github.com/hubweave/hubweave/pkg/web"
+)
+
+// HostPage serves the status page, with the monitor's paths, as `serve` in the file says.
+// TemporalUI is the namespace's URL in the embedded Web UI, or empty.
+func (s *Service) HostPage(temporalUI string) (address string, stop func() error, err error) {
+	settings, err := s.Connections.Config().Serve()
+	if err != nil {
+		return "", nil, err
+	}
+	listener, err := net.Listen("tcp", cmp.Or(settings.Listen, "127.0.0.1:8234"))
+	if err != nil && settings.Listen == "" {
+		listener, err = net.Listen("tcp", "127.0.0.1:0")
+	}
+	if err != nil {
+		return "", nil, &config.Error{Path: "serve.listen", Cause: err.Error(), Fix: "choose a free port, on an address of this machine"}
+	}
+	mux, monitor := http.NewServeMux(), s.Monitor()
+	mux.Handle("/", web.New(page{s, cmp.Or(strings.TrimRight(settings.TemporalUI, "/"), temporalUI)}))
+	for _, path := range []string{"/healthz", "/readyz", "/metrics"} {
+		mux.Handle(path, monitor)
+	}
+	guarded := web.Guard(mux, config.IsLoopback(listener.Addr().String()), func() string {
+		current, _ := s.Connections.Config().Serve() // an edit that breaks the section is not taken up
+		return current.Password.Reveal()
+	})
+	return "http://" + listener.Addr().String(), Host(listener, guarded), nil
+}
+
+// page is the service as the status page sees it.
+type page struct {
+	*Service
+	temporalUI string
+}
+
+func (p page) Overview(ctx context.Context) (o web.Overview, err error) {
+	jobs := p.Connections.Config().Jobs()
+	if o.Account, err = p.account(); err != nil {
+		return o, err
+	}
+	o.Jobs = make([]web.Job, len(jobs))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(8)
+	for i, job := range jobs {
+		group.Go(func() (err error) {
+			o.Jobs[i], err = p.job(ctx, job)
+			return err
+		})
+	}
+	return o, group.Wait()
+}
+
+func (p page) account() (a web.Account, err error) {
+	a.Name = string(p.Names)
+	if invalid := p.Connections.ConfigError(); invalid != nil {
+		a.Invalid = invalid.Error()
+	}
+	a.Quota, err = report.LastQuota(p.Connections.Spool())
+	return a, err
+}
+
+func (p page) job(ctx context.Context, job config.Job) (j web.Job, err error) {
+	j.Push = job.Push
+	if j.Sync, err = p.Status(ctx, job); err != nil {
+		return j, err
+	}
+	j.Tables, err = report.Tables(p.Connections.Spool(), job.Name)
+	return j, err
+}
+
+// find takes a name only as it is spelt, so that each page has one address.
+func (p page) find(name string) (config.Job, error) {
+	job, err := p.Connections.Config().Job(name)
+	if err != nil || job.Name != name {
+		return job, web.ErrUnknown
+	}
+	return job, nil
+}
+
+func (p page) Details(ctx context.Context, name string) (d web.Details, err error) {
+	job, err := p.find(name)
+	if err != nil {
+		return d, err
+	}
+	if d.Account, err = p.account(); err != nil {
+		return d, err
+	}
+	if d.Job, err = p.job(ctx, job); err != nil {
+		return d, err
+	}
+	if d.OpenRun != "" {
+		d.Live, _ = p.Live(ctx, name) // the run may be removing its files
+	}
+	if p.temporalUI != "" {
+		d.Workflow = p.temporalUI + "/workflows/" + url.PathEscape(p.Names.Run(name))
+	}
+	p.describe(&d, name)
+	d.Runs, err = report.History(p.Connections.Spool(), name, web.RunsShown)
+	return d, err
+}
+
+func (p page) describe(d *web.Details, name string) {
+	settings := p.Connections.Config()
+	if push, err := settings.Push(name); err == nil {
+		d.Purpose = fmt.Sprintf("Writes to %s in HubSpot, by %s.", push.Object, push.Operation)
+		return
+	}
+	sync, _ := settings.Sync(name)
+	destination, _ := settings.Destination(sync.Destination) // one that lacks a secret is Fabric
+	d.Purpose, d.Schemas = "Copies HubSpot to the destination "+sync.Destination+".", sync.Schemas()
+	if destination.Fabric != nil {
+		d.Purpose = "Copies HubSpot to the Fabric Warehouse " + destination.Fabric.Warehouse + "."
+	}
+	filled := slices.DeleteFunc(slices.Clone(d.Tables), func(t report.Table) bool { return t.Rows == nil || t.Status == report.Stale })
+	if len(filled) > 0 {
+		d.Query = exampleQuery(table.ID{Schema: filled[0].Schema, Name: filled[0].Name}, destination.DuckDB != nil)
+	}
+}
+
+// exampleQuery can quote plainly, as hubweave's names have only letters, digits and underscores.
+func exampleQuery(id table.ID, duckDB bool) string {
+	if duckDB {
+		return fmt.Sprintf(`SELECT * FROM "%s"."%s" LIMIT 100`, id.Schema, id.Name)
+	}
+	return fmt.Sprintf("SELECT TOP 100 * FROM [%s].[%s]", id.Schema, id.Name)
+}
+
+func (p page) Signal(ctx context.Context, name, signal string) error {
+	if _, err := p.find(name); err != nil {
+		return err
+	}
+	return p.Send(ctx, name, activities.Signal(signal))
+}
