@@ -41,7 +41,7 @@ func Run(ctx context.Context, r Request) (_ *Report, err error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, w.close()) }()
+	defer func() { err = errors.Join(err, w.Close()) }()
 
 	left, err := openSchema(ctx, w, r.Left)
 	if err != nil {

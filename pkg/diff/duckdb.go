@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/hubweave/hubweave/pkg/duck"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
@@ -42,5 +43,5 @@ func (d *DuckDB) list(ctx context.Context, w *workspace) ([]string, error) {
 }
 
 func (d *DuckDB) relation(_ context.Context, _ *workspace, table string, _ ...string) (string, error) {
-	return d.catalog + "." + quote(d.Schema) + "." + quote(table), nil
+	return d.catalog + "." + duck.Quote(d.Schema) + "." + duck.Quote(table), nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
+	"github.com/hubweave/hubweave/pkg/duck"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
@@ -65,7 +66,7 @@ func (f *Fabric) relation(ctx context.Context, w *workspace, table string, colum
 		if kind = copyTypes[kind]; kind == "" {
 			kind = "VARCHAR"
 		}
-		selected, definitions, typed = append(selected, bracket(name)), append(definitions, stored+" "+kind), append(typed, value+" AS "+quote(name))
+		selected, definitions, typed = append(selected, bracket(name)), append(definitions, stored+" "+kind), append(typed, value+" AS "+duck.Quote(name))
 		return nil
 	})
 	if err != nil {
@@ -77,7 +78,7 @@ func (f *Fabric) relation(ctx context.Context, w *workspace, table string, colum
 	if err := w.exec(ctx, "CREATE OR REPLACE TABLE %s (%s)", f.copy, commas(definitions)); err != nil {
 		return "", err
 	}
-	err = w.conn.Raw(func(conn any) error {
+	err = w.Conn.Raw(func(conn any) error {
 		appender, err := duckdb.NewAppender(conn.(driver.Conn), "scratch", "main", f.copy)
 		if err != nil {
 			return err

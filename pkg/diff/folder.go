@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hubweave/hubweave/pkg/warehouse"
+	"github.com/hubweave/hubweave/pkg/duck"
 )
 
 // Folder is a folder with a Parquet file, or a sub-folder of them, for each table. It is read in place.
@@ -21,11 +21,7 @@ type Folder struct {
 	files map[string][]string
 }
 
-var (
-	parquetSuffix = regexp.MustCompile(`(?i)(\.(snappy|gz|gzip|zstd))?\.parquet$`)
-	// globEscapes keeps DuckDB from reading a path as a pattern.
-	globEscapes = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]")
-)
+var parquetSuffix = regexp.MustCompile(`(?i)(\.(snappy|gz|gzip|zstd))?\.parquet$`)
 
 func (f *Folder) String() string { return f.Path }
 
@@ -57,7 +53,7 @@ func (f *Folder) list(context.Context, *workspace) ([]string, error) {
 
 func (f *Folder) relation(_ context.Context, _ *workspace, table string, _ ...string) (string, error) {
 	root, err := filepath.Abs(f.Path)
-	paths := each(f.files[table], func(file string) string { return warehouse.Literal(globEscapes.Replace(filepath.Join(root, file))) })
+	paths := each(f.files[table], func(file string) string { return duck.Pattern(filepath.Join(root, file)) })
 	partitioned := strings.Contains(filepath.Dir(f.files[table][0]), "=")
 	return fmt.Sprintf("read_parquet([%s], union_by_name = true, hive_partitioning = %t)", commas(paths), partitioned), err
 }

@@ -74,7 +74,7 @@ func (c *comparison) open(ctx context.Context, side Side, s *schema) (*operand, 
 	o.from = fmt.Sprintf("(SELECT * FROM %s) AS t(%s)", relation, commas(each(o.columns, func(c *column) string { return c.sql })))
 	var loaded sql.NullTime
 	query := fmt.Sprintf("SELECT count(*), max(%s) FROM %s", latest(each(o.named(loadTimes), (*column).instant)), o.from)
-	if err := c.conn.QueryRowContext(ctx, query).Scan(&o.rows, &loaded); err != nil {
+	if err := c.Conn.QueryRowContext(ctx, query).Scan(&o.rows, &loaded); err != nil {
 		return nil, fmt.Errorf("read %s: %w", s, err)
 	}
 	if o.synced.IsZero() {
@@ -186,7 +186,7 @@ func (c *comparison) compareMetadata(ctx context.Context, p *pair) error {
 		return fmt.Sprintf("(SELECT concat_ws(' to ', nullif(min(%[1]s), max(%[1]s)), max(%[1]s)) FROM %s)", p.value(o.side), o.from)
 	}
 	var left, right string
-	if err := c.conn.QueryRowContext(ctx, "SELECT "+span(c.left)+", "+span(c.right)).Scan(&left, &right); err != nil || left == right {
+	if err := c.Conn.QueryRowContext(ctx, "SELECT "+span(c.left)+", "+span(c.right)).Scan(&left, &right); err != nil || left == right {
 		return err
 	}
 	c.add(Difference{Kind: LoadMetadata, Column: p.left.name, Examples: []Example{{Left: &left, Right: &right}}[:min(1, c.examples)]})

@@ -14,6 +14,7 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
+	"github.com/hubweave/hubweave/pkg/duck"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
@@ -22,9 +23,7 @@ const memoryPerThread = 200
 
 // workspace is a temporary database, in a folder that only its owner can read.
 type workspace struct {
-	dir  string
-	db   *sql.DB
-	conn *sql.Conn
+	*duck.Scratch
 	// memory is the present limit, in megabytes.
 	memory int
 }
@@ -34,35 +33,21 @@ func newWorkspace(ctx context.Context, memory int) (*workspace, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; set TMPDIR to a folder that can be written", err)
 	}
-	settings := url.Values{
-		"memory_limit":                 {strconv.Itoa(memory) + "MB"},
-		"threads":                      {strconv.Itoa(max(1, min(runtime.GOMAXPROCS(0), memory/memoryPerThread)))},
-		"temp_directory":               {filepath.Join(dir, "spill")},
-		"default_block_size":           {"65536"}, // DuckDB holds several blocks for each column of a wide table
-		"enable_external_file_cache":   {"false"},
-		"preserve_insertion_order":     {"false"},
-		"autoinstall_known_extensions": {"false"},
-		"autoload_known_extensions":    {"false"},
-	}
-	connector, err := duckdb.NewConnector("?"+settings.Encode(), nil)
+	scratch, err := duck.NewScratch(ctx, dir, url.Values{
+		"memory_limit":             {strconv.Itoa(memory) + "MB"},
+		"threads":                  {strconv.Itoa(max(1, min(runtime.GOMAXPROCS(0), memory/memoryPerThread)))},
+		"default_block_size":       {"65536"}, // DuckDB holds several blocks for each column of a wide table
+		"preserve_insertion_order": {"false"},
+	})
 	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(dir))
+		return nil, err
 	}
-	w := &workspace{dir: dir, db: sql.OpenDB(connector), memory: memory}
-	if w.conn, err = w.db.Conn(ctx); err == nil {
-		err = w.exec(ctx, "ATTACH %s AS scratch (ROW_GROUP_SIZE 24576); USE scratch; SET TimeZone = 'UTC'", warehouse.Literal(filepath.Join(dir, "scratch.duckdb")))
-	}
+	w := &workspace{scratch, memory}
+	err = w.exec(ctx, "ATTACH %s AS scratch (ROW_GROUP_SIZE 24576); USE scratch; SET TimeZone = 'UTC'", warehouse.Literal(filepath.Join(dir, "scratch.duckdb")))
 	if err != nil {
-		return nil, errors.Join(err, w.close())
+		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil
-}
-
-func (w *workspace) close() (err error) {
-	if w.conn != nil {
-		err = w.conn.Close()
-	}
-	return errors.Join(err, w.db.Close(), os.RemoveAll(w.dir))
 }
 
 // withRoom runs op, and again with twice the memory for as long as it runs out and most allows.
@@ -84,23 +69,19 @@ func outOfMemory(err error) bool {
 }
 
 func (w *workspace) exec(ctx context.Context, format string, args ...any) error {
-	_, err := w.conn.ExecContext(ctx, fmt.Sprintf(format, args...))
+	_, err := w.Conn.ExecContext(ctx, fmt.Sprintf(format, args...))
 	return err
 }
 
 // scan reads each row of a small result into the pointers, and then calls row.
 func (w *workspace) scan(ctx context.Context, query string, into []any, row func()) error {
-	rows, err := w.conn.QueryContext(ctx, query)
-	if err != nil {
-		return err
-	}
-	for rows.Next() {
-		if err := rows.Scan(into...); err != nil {
-			return errors.Join(err, rows.Close())
+	return warehouse.EachRow(ctx, w.Conn, query, nil, func(rows *sql.Rows) error {
+		err := rows.Scan(into...)
+		if err == nil {
+			row()
 		}
-		row()
-	}
-	return errors.Join(rows.Err(), rows.Close())
+		return err
+	})
 }
 
 // list scans one of DuckDB's lists, each time into a new slice.
@@ -125,7 +106,5 @@ func explain(err error) string {
 	}
 	return cause
 }
-
-func quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
 func commas(items []string) string { return strings.Join(items, ", ") }

@@ -78,7 +78,7 @@ func (c *comparison) findZones(ctx context.Context) error {
 func (c *comparison) findZone(ctx context.Context, p *pair, times string) error {
 	plausible := fmt.Sprintf("ahead <> 0 AND ahead %% %d = 0 AND abs(ahead) <= %d", (15 * time.Minute).Microseconds(), (14 * time.Hour).Microseconds())
 	var all, equal, shifted, usual int64
-	err := c.conn.QueryRowContext(ctx, fmt.Sprintf(`SELECT count(*), count(*) FILTER (ahead = 0), count(*) FILTER (%[1]s), coalesce(mode(ahead) FILTER (%[1]s), 0) FROM %s`,
+	err := c.Conn.QueryRowContext(ctx, fmt.Sprintf(`SELECT count(*), count(*) FILTER (ahead = 0), count(*) FILTER (%[1]s), coalesce(mode(ahead) FILTER (%[1]s), 0) FROM %s`,
 		plausible, times)).Scan(&all, &equal, &shifted, &usual)
 	if err != nil || shifted < max(2, all/10) {
 		return err
@@ -92,7 +92,7 @@ func (c *comparison) findZone(ctx context.Context, p *pair, times string) error 
 		ORDER BY fits DESC, name <> '', NOT regexp_matches(name, '^(America|Europe|Australia)/'), name LIMIT 1`, times, usual)
 	best := zone{offset: time.Duration(usual) * time.Microsecond}
 	var fits int64
-	if err := c.conn.QueryRowContext(ctx, query).Scan(&best.local, &best.name, &fits); err != nil || fits <= max(1, all/2, equal) {
+	if err := c.Conn.QueryRowContext(ctx, query).Scan(&best.local, &best.name, &fits); err != nil || fits <= max(1, all/2, equal) {
 		return err
 	}
 	p.zone = &best

@@ -47,7 +47,7 @@ func Read(ctx context.Context, file string, expected []string, out string) (sour
 	if err != nil {
 		return source, err
 	}
-	defer func() { err = errors.Join(err, w.close()) }()
+	defer func() { err = errors.Join(err, w.Close()) }()
 
 	rows, err := load(ctx, w, in, expected)
 	if err != nil {

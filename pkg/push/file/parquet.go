@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/hubweave/hubweave/pkg/duck"
 	"github.com/hubweave/hubweave/pkg/push"
 )
 
@@ -16,7 +17,7 @@ func loadParquet(ctx context.Context, w *workspace, path string) (rows relation,
 	if rows.path, err = filepath.Abs(path); err != nil {
 		return rows, err
 	}
-	schema, err := w.conn.QueryContext(ctx, fmt.Sprintf("SELECT column_name, column_type FROM (DESCRIBE FROM "+parquetReader+")", pattern(rows.path)))
+	schema, err := w.Conn.QueryContext(ctx, fmt.Sprintf("SELECT column_name, column_type FROM (DESCRIBE FROM "+parquetReader+")", duck.Pattern(rows.path)))
 	if err != nil {
 		return rows, w.explain(ctx, err)
 	}

@@ -3,7 +3,6 @@ package file
 import (
 	"bufio"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"net/url"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
+	"github.com/hubweave/hubweave/pkg/duck"
 	"github.com/hubweave/hubweave/pkg/push"
 	"github.com/hubweave/hubweave/pkg/table"
 	"github.com/hubweave/hubweave/pkg/warehouse"
@@ -31,11 +31,7 @@ type relation struct {
 }
 
 // workspace is an in-memory database and a private folder.
-type workspace struct {
-	dir  string
-	db   *sql.DB
-	conn *sql.Conn
-}
+type workspace struct{ *duck.Scratch }
 
 func newWorkspace(ctx context.Context, parent string) (w *workspace, err error) {
 	if parent, err = filepath.Abs(parent); err != nil {
@@ -45,38 +41,20 @@ func newWorkspace(ctx context.Context, parent string) (w *workspace, err error) 
 	if err != nil {
 		return nil, err
 	}
-	settings := url.Values{
-		"memory_limit":                 {"1GB"},
-		"threads":                      {"1"}, // more would hold rows back to keep their order
-		"temp_directory":               {filepath.Join(dir, "spill")},
-		"enable_external_file_cache":   {"false"},
-		"autoinstall_known_extensions": {"false"},
-		"autoload_known_extensions":    {"false"},
-	}
-	connector, err := duckdb.NewConnector("?"+settings.Encode(), nil)
+	// More threads would hold rows back to keep their order.
+	scratch, err := duck.NewScratch(ctx, dir, url.Values{"memory_limit": {"1GB"}, "threads": {"1"}})
 	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(dir))
+		return nil, err
 	}
-	w = &workspace{dir: dir, db: sql.OpenDB(connector)}
-	if w.conn, err = w.db.Conn(ctx); err == nil {
-		err = registerPlain(w.conn)
+	if err := registerPlain(scratch.Conn); err != nil {
+		return nil, errors.Join(err, scratch.Close())
 	}
-	if err != nil {
-		return nil, errors.Join(err, w.close())
-	}
-	return w, nil
-}
-
-func (w *workspace) close() (err error) {
-	if w.conn != nil {
-		err = w.conn.Close()
-	}
-	return errors.Join(err, w.db.Close(), os.RemoveAll(w.dir))
+	return &workspace{scratch}, nil
 }
 
 // stage has fill write the file that its relation reads. A failure to write shows when it returns.
 func (w *workspace) stage(fill func(*bufio.Writer) (relation, error)) (relation, error) {
-	file, err := os.Create(filepath.Join(w.dir, "staged"))
+	file, err := os.Create(filepath.Join(w.Dir, "staged"))
 	if err != nil {
 		return relation{}, err
 	}
@@ -95,11 +73,11 @@ func (w *workspace) export(ctx context.Context, rows relation, out string) (push
 		values = append(values, fmt.Sprintf(`nullif(%s, '') AS "column %d"`, value, i+1))
 		sizes = append(sizes, fmt.Sprintf(`strlen("column %d")`, i+1))
 	}
-	written := filepath.Join(w.dir, "rows.parquet")
-	result, err := w.conn.ExecContext(ctx, fmt.Sprintf(`COPY (
+	written := filepath.Join(w.Dir, "rows.parquet")
+	result, err := w.Conn.ExecContext(ctx, fmt.Sprintf(`COPY (
 		SELECT * REPLACE (if(list_sum([%s]) > %d, error('long row ' || position), position) AS position) FROM (SELECT %s FROM %s)
 		) TO %s (FORMAT parquet, ROW_GROUP_SIZE 2048)`,
-		strings.Join(sizes, ", "), maxRowBytes, strings.Join(values, ", "), fmt.Sprintf(rows.from, pattern(rows.path)), warehouse.Literal(written)))
+		strings.Join(sizes, ", "), maxRowBytes, strings.Join(values, ", "), fmt.Sprintf(rows.from, duck.Pattern(rows.path)), warehouse.Literal(written)))
 	if err != nil {
 		return push.Source{}, w.explain(ctx, err)
 	}
@@ -134,16 +112,11 @@ func (w *workspace) explain(ctx context.Context, err error) error {
 		return tooLong(row)
 	case failure != nil && failure.Type == duckdb.ErrorTypeOutOfMemory:
 		return fault(0, "reading it takes more than 1 GB of memory", "leave out the columns that are not pushed, or split the file")
-	case failure != nil && failure.Type == duckdb.ErrorTypeIO && strings.Contains(failure.Msg, w.dir):
+	case failure != nil && failure.Type == duckdb.ErrorTypeIO && strings.Contains(failure.Msg, w.Dir):
 		return err // the spool's disk is at fault
 	}
 	return fault(0, "the file is damaged or cut short, or holds bytes that are not UTF-8 text", "export it again, without binary columns")
 }
-
-var globEscapes = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
-
-// pattern is a literal that matches only path.
-func pattern(path string) string { return warehouse.Literal(globEscapes.Replace(path)) }
 
 // readerColumns names a position and some columns, c0 onwards, for one of DuckDB's readers.
 func readerColumns(n int, kind string) string {

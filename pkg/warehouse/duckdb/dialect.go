@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hubweave/hubweave/pkg/duck"
 	"github.com/hubweave/hubweave/pkg/table"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 )
@@ -13,7 +14,7 @@ type dialect struct{}
 
 func (dialect) Setup() string { return "" }
 
-func (dialect) Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+func (dialect) Quote(name string) string { return duck.Quote(name) }
 
 func (dialect) Parameter(n int) string { return "$" + strconv.Itoa(n) }
 
@@ -65,13 +66,10 @@ func (d dialect) Truncate(id table.ID, identity string) string {
 	return fmt.Sprintf("COMMENT ON TABLE %[1]s IS %[2]s; DELETE FROM %[1]s", warehouse.Qualified(d, id), warehouse.Literal(identity))
 }
 
-// noGlob keeps DuckDB from reading a path as a pattern.
-var noGlob = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
-
 func (d dialect) insertParts(id table.ID, parts []table.Part) string {
 	paths := make([]string, len(parts))
 	for i, part := range parts {
-		paths[i] = warehouse.Literal(noGlob.Replace(part.Path))
+		paths[i] = duck.Pattern(part.Path)
 	}
 	return fmt.Sprintf("INSERT INTO %[1]s (%[2]s) SELECT %[2]s FROM read_parquet([%[3]s], hive_partitioning = false)",
 		warehouse.Qualified(d, id), warehouse.ColumnList(d, parts[0].Columns), strings.Join(paths, ", "))

@@ -17,8 +17,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/duckdb/duckdb-go/v2"
-
+	"github.com/hubweave/hubweave/pkg/duck"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
@@ -75,17 +74,14 @@ func open(ctx context.Context, path, memory string, access warehouse.Access) (*s
 		return nil, err
 	}
 	settings := url.Values{
-		"memory_limit":                 {memory},
-		"threads":                      {strconv.Itoa(min(runtime.GOMAXPROCS(0), maxThreads))},
-		"default_block_size":           {blockSize},
-		"enable_external_file_cache":   {"false"}, // each part is read once
-		"temp_directory":               {path + ".tmp"},
-		"preserve_insertion_order":     {strconv.FormatBool(access == warehouse.UserQuery)},
-		"autoinstall_known_extensions": {"false"},
-		"autoload_known_extensions":    {"false"},
+		"memory_limit":             {memory},
+		"threads":                  {strconv.Itoa(min(runtime.GOMAXPROCS(0), maxThreads))},
+		"default_block_size":       {blockSize},
+		"temp_directory":           {path + ".tmp"},
+		"preserve_insertion_order": {strconv.FormatBool(access == warehouse.UserQuery)},
 	}
 	attached := false // the first connection is made before any other
-	connector, err := duckdb.NewConnector("?"+settings.Encode(), func(conn driver.ExecerContext) error {
+	db, err := duck.Open(settings, func(conn driver.ExecerContext) error {
 		statement := "USE " + catalog
 		if !attached {
 			statement, attached = setup+"; "+statement, true
@@ -96,7 +92,6 @@ func open(ctx context.Context, path, memory string, access warehouse.Access) (*s
 	if err != nil {
 		return nil, err
 	}
-	db := sql.OpenDB(connector)
 	if err := db.PingContext(context.WithoutCancel(ctx)); err != nil {
 		return nil, errors.Join(explainOpen(path, err), db.Close())
 	}
