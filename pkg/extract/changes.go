@@ -225,7 +225,7 @@ func (r *changeReader) search(q hubspot.Query, finish func(), apply func(hubspot
 				return nil
 			}
 			return apply(page)
-		}, unless(err, dispensable && (disordered || refused(err)))
+		}, unless(err, dispensable && (disordered || hubspot.Refused(err)))
 	}
 }
 
@@ -287,7 +287,7 @@ func (r *changeReader) listNewest() call {
 				r.Newest.add(r.past(max(r.highest, next-1)))
 			}
 			return nil
-		}, unless(err, !whole && refused(err))
+		}, unless(err, !whole && hubspot.Refused(err))
 	}
 }
 

@@ -50,7 +50,7 @@ func (r *changeReader) listBin() call {
 				r.Bin.add(page.Next)
 			}
 			return nil
-		}, unless(err, refused(err))
+		}, unless(err, hubspot.Refused(err))
 	}
 }
 

@@ -161,10 +161,3 @@ func (j *Job) advance(open int) (done bool, err error) {
 	}
 	return done, err
 }
-
-// refused reports whether HubSpot turned down the request itself, so that
-// another way of asking may work.
-func refused(err error) bool {
-	var status *hubspot.StatusError
-	return errors.As(err, &status) && hubspot.Permanent(err)
-}

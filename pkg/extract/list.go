@@ -60,7 +60,7 @@ func (r *objectReader) list(g *idRange) call {
 				return r.listed(g, page, whole)
 			}
 			return nil
-		}, unless(err, whole && errors.Is(err, hubspot.ErrURLTooLong) || madeUp && refused(err))
+		}, unless(err, whole && errors.Is(err, hubspot.ErrURLTooLong) || madeUp && hubspot.Refused(err))
 	}
 }
 

@@ -146,7 +146,7 @@ func (r *lookupReader) excuse(ctx context.Context, w walk, err error) (gone bool
 		return false, err
 	}
 	neverServed := w.Cursor == "" && !w.Of.Served
-	if neverServed && refused(err) {
+	if neverServed && hubspot.Refused(err) {
 		return false, nil
 	}
 	// This also tells a fault of one list or form from an outage, or from a lost scope.

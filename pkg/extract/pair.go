@@ -79,7 +79,7 @@ func (r *pairReader) take(hubspot.Budget) call {
 func (r *pairReader) read(inputs []hubspot.LinkCursor, finish func()) call {
 	return func(ctx context.Context) (func() error, error) {
 		links, more, err := r.job.Client.Links(ctx, r.source.From.ID, r.source.To.ID, inputs)
-		if refused(err) && len(inputs) > 1 {
+		if hubspot.Refused(err) && len(inputs) > 1 {
 			return func() error {
 				finish()
 				// Halves go first, so that a refusal of every id is soon seen for what it is.
@@ -87,7 +87,7 @@ func (r *pairReader) read(inputs []hubspot.LinkCursor, finish func()) call {
 				return nil
 			}, nil
 		}
-		if refused(err) {
+		if hubspot.Refused(err) {
 			err = r.unlessGone(ctx, inputs[0].ID, err)
 		}
 		return func() error {

@@ -30,7 +30,7 @@ func (r *objectReader) searching(q hubspot.Query, whole bool, release func(), ap
 				return apply(page)
 			}
 			return nil
-		}, unless(err, refused(err) || errors.As(err, &scope))
+		}, unless(err, hubspot.Refused(err) || errors.As(err, &scope))
 	}
 }
 

@@ -46,6 +46,9 @@ func Permanent(err error) bool {
 	return errors.As(err, &judged) && judged.Permanent()
 }
 
+// Refused reports whether HubSpot turned down the request itself, so that another way of asking may work.
+func Refused(err error) bool { return Status(err) != 0 && Permanent(err) }
+
 // ScopeError says that the token lacks a scope.
 type ScopeError struct {
 	// Scopes are alternatives: any one of them is enough.

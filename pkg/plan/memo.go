@@ -62,6 +62,19 @@ func (p *Plan) Memo(final table.Table, run spool.Folder) (string, error) {
 	return string(text), err
 }
 
+// LastFullRead returns when a table's rows of the source were last all read, if it holds that source.
+func (s Source) LastFullRead(published warehouse.Published) (at time.Time, holds bool) {
+	var m memo
+	if !published.Exists || json.Unmarshal([]byte(published.Memo), &m) != nil {
+		return at, false
+	}
+	i := slices.IndexFunc(m.Sources, func(logged memoSource) bool { return logged.Key == s.Key })
+	if i >= 0 && !m.Sources[i].Basis.Read.IsZero() {
+		return m.Sources[i].Basis.Read, true
+	}
+	return published.ReadStarted, i >= 0
+}
+
 func (s Source) types() []hubspot.ObjectType {
 	switch {
 	case s.Objects != nil:

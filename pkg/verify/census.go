@@ -76,7 +76,7 @@ func (c census) doubted(ctx context.Context, spans []span) ([]span, error) {
 	}
 	page, err := c.client.Search(ctx, c.kind, hubspot.Query{FromID: spans[0].from, BeforeID: spans[len(spans)-1].before, Limit: 1}, nil)
 	switch {
-	case refused(err):
+	case hubspot.Refused(err):
 		return spans, nil
 	case err != nil, page.Total == len(spans)*spanSize:
 		return nil, err
@@ -98,7 +98,7 @@ func (c census) list(ctx context.Context, s span) ([]int64, error) {
 	var listed []int64
 	for cursors := map[string]bool{}; !cursors[after]; {
 		page, err := c.client.List(ctx, c.kind.ID, after, hubspot.MaxPage, nil)
-		if bounded && refused(err) {
+		if bounded && hubspot.Refused(err) {
 			return nil, errCursors
 		} else if err != nil {
 			return nil, err
@@ -128,6 +128,3 @@ func without(ids, others []int64) (rest []int64) {
 	}
 	return rest
 }
-
-// refused reports whether HubSpot does not offer a call, at least for this type.
-func refused(err error) bool { return hubspot.Status(err) != 0 && hubspot.Permanent(err) }

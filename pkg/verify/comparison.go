@@ -9,10 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/layout/dataout"
 	"github.com/hubweave/hubweave/pkg/plan"
 )
 
@@ -45,11 +45,11 @@ func (v *verifier) newComparison(source plan.Source) (*comparison, error) {
 	objects := source.Objects
 	c := &comparison{verifier: v, judge: judge{kind: objects.Type, together: true,
 		selected: setOf(objects.Properties), calculated: setOf(objects.Calculated), synced: map[string]bool{}}}
-	fresh := v.published[recordsTable].ReadStarted
+	fresh := v.published[dataout.Records].ReadStarted
 	readInFull := fresh
-	for _, table := range []string{recordsTable, valuesTable, historyTable} {
-		full, holds := v.fullRead(table, source)
-		if table == historyTable && (!holds || !objects.History) {
+	for _, table := range []string{dataout.Records, dataout.Values, dataout.History} {
+		full, holds := source.LastFullRead(v.published[table])
+		if table == dataout.History && (!holds || !objects.History) {
 			continue
 		}
 		if !holds {
@@ -59,29 +59,13 @@ func (v *verifier) newComparison(source plan.Source) (*comparison, error) {
 		c.tables, c.together = append(c.tables, table), c.together && started.Equal(fresh)
 		fresh, readInFull = earlier(fresh, started), earlier(readInFull, full)
 	}
-	_, holds := v.fullRead(idsTable, source)
-	c.hasIDs = holds && c.together && v.published[idsTable].ReadStarted.Equal(fresh)
-	c.hasHistory = slices.Contains(c.tables, historyTable)
+	_, holds := source.LastFullRead(v.published[dataout.SyncIDs])
+	c.hasIDs = holds && c.together && v.published[dataout.SyncIDs].ReadStarted.Equal(fresh)
+	c.hasHistory = slices.Contains(c.tables, dataout.History)
 	c.cutoff, c.fullCutoff = fresh.Add(-slack), readInFull.Add(-slack)
 	c.selection = hubspot.NewSelection(append(slices.Clone(objects.Properties), mergedProperty), c.hasHistory)
 	c.result = Type{Name: source.Label, FreshAsOf: fresh, SinceRun: map[Kind]int64{}}
 	return c, nil
-}
-
-// fullRead returns when a table's rows of a source were last all read, if it holds that source.
-func (v *verifier) fullRead(table string, source plan.Source) (at time.Time, holds bool) {
-	published := v.published[table]
-	var memo struct {
-		Sources []plan.Source `json:"sources"`
-	}
-	if !published.Exists || json.Unmarshal([]byte(published.Memo), &memo) != nil {
-		return at, false
-	}
-	i := slices.IndexFunc(memo.Sources, func(s plan.Source) bool { return s.Key == source.Key })
-	if i >= 0 && !memo.Sources[i].Basis.Read.IsZero() {
-		return memo.Sources[i].Basis.Read, true
-	}
-	return published.ReadStarted, i >= 0
 }
 
 func (c *comparison) run(ctx context.Context) error {
@@ -126,7 +110,7 @@ func (c *comparison) choose(ctx context.Context) ([]int64, error) {
 			c.result.add([]Difference{{Kind: ExtraRow, Table: table, ID: ids[0]}})
 			ids = ids[first:]
 		}
-		if table == recordsTable {
+		if table == dataout.Records {
 			held = ids
 		}
 		chosen = append(chosen, without(ids, held)...)
@@ -160,7 +144,7 @@ func sample(ids []int64, n int) []int64 {
 func (c *comparison) compare(ctx context.Context, ids []int64, total int) error {
 	tables := c.tables
 	if c.hasIDs {
-		tables = append(slices.Clone(tables), idsTable)
+		tables = append(slices.Clone(tables), dataout.SyncIDs)
 	}
 	var rows []stored
 	fates := make([]fate, len(ids))
@@ -221,7 +205,7 @@ func (c *comparison) read(ctx context.Context, ids []int64, fates []fate) error 
 		}
 	}
 	binned, err := c.HubSpot.BatchRead(ctx, c.kind.ID, absent, c.selection.IDs().Archived())
-	if refused(err) { // some types have no recycle bin
+	if hubspot.Refused(err) { // some types have no recycle bin
 		return nil
 	}
 	for _, record := range binned {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/layout/dataout"
 )
 
 // idProperty repeats a record's id among its values.
@@ -39,7 +40,7 @@ func (j *judge) differences(id int64, have *stored, f fate) []Difference {
 	have.cells.sort()
 	t := trial{judge: j, id: id, have: have, record: f.record}
 	if have.rows > 1 {
-		t.find(DuplicateRow, recordsTable, "")
+		t.find(DuplicateRow, dataout.Records, "")
 	}
 	switch {
 	case f.record == nil:
@@ -68,7 +69,7 @@ func (t *trial) find(kind Kind, table, property string) {
 
 // holders lists the tables that have rows for the id.
 func (t *trial) holders() (tables []string) {
-	for table, rows := range map[string]int{recordsTable: t.have.rows, valuesTable: len(t.have.cells.values), historyTable: len(t.have.cells.history)} {
+	for table, rows := range map[string]int{dataout.Records: t.have.rows, dataout.Values: len(t.have.cells.values), dataout.History: len(t.have.cells.history)} {
 		if rows > 0 {
 			tables = append(tables, table)
 		}
@@ -93,7 +94,7 @@ func (t *trial) gone(f fate) {
 	if kind != ExtraRow && t.together {
 		eachMismatch(object, t.have.cells.values, byName, func(name string, want, have []cell) {
 			if t.disputed(name) {
-				t.find(mismatch(want, have), valuesTable, name)
+				t.find(mismatch(want, have), dataout.Values, name)
 			}
 		})
 	}
@@ -103,9 +104,9 @@ func (t *trial) gone(f fate) {
 func (t *trial) unheld() {
 	wasRead := t.have.known || t.together && len(t.holders()) > 0
 	if !wasRead && (t.record.UpdatedAt.After(t.cutoff) || t.record.CreatedAt.After(t.cutoff)) {
-		t.find(Created, recordsTable, "")
+		t.find(Created, dataout.Records, "")
 	} else {
-		t.find(MissingRow, recordsTable, "")
+		t.find(MissingRow, dataout.Records, "")
 	}
 }
 
@@ -113,13 +114,13 @@ func (t *trial) unheld() {
 func (t *trial) live() {
 	if t.have.updated != micros(t.record.UpdatedAt) {
 		if t.edited() {
-			t.find(Edited, recordsTable, "")
+			t.find(Edited, dataout.Records, "")
 		} else {
-			t.find(ChangedValue, recordsTable, "UPDATEDAT")
+			t.find(ChangedValue, dataout.Records, dataout.UpdatedAt)
 		}
 	}
 	if t.have.created != micros(t.record.CreatedAt) && !t.rewritten() {
-		t.find(ChangedValue, recordsTable, "CREATEDAT")
+		t.find(ChangedValue, dataout.Records, dataout.CreatedAt)
 	}
 	have := t.have.cells
 	t.layOut()
@@ -132,14 +133,14 @@ func (t *trial) live() {
 	}
 
 	if t.have.garbled {
-		t.find(ChangedValue, recordsTable, "PROPERTIES")
+		t.find(ChangedValue, dataout.Records, dataout.Properties)
 	} else {
 		eachMismatch(t.want.object, have.object, byName, func(name string, _, _ []cell) {
-			t.find(cmp.Or(t.excuseValue(name), ChangedValue), recordsTable, name)
+			t.find(cmp.Or(t.excuseValue(name), ChangedValue), dataout.Records, name)
 		})
 	}
 	eachMismatch(t.want.values, have.values, byName, func(name string, want, have []cell) {
-		t.find(cmp.Or(t.excuseValue(name), mismatch(want, have)), valuesTable, name)
+		t.find(cmp.Or(t.excuseValue(name), mismatch(want, have)), dataout.Values, name)
 	})
 	eachMismatch(t.want.history, have.history, byNameAndTime, func(name string, want, have []cell) {
 		// Revisions come, and the oldest go, but none is altered.
@@ -147,7 +148,7 @@ func (t *trial) live() {
 		if kind == ChangedValue && !t.calculated[name] && !t.merged() {
 			excuse = ""
 		}
-		t.find(cmp.Or(excuse, kind), historyTable, name)
+		t.find(cmp.Or(excuse, kind), dataout.History, name)
 	})
 }
 

@@ -11,32 +11,33 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/hubweave/hubweave/pkg/layout/dataout"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
-// The tables that hold records.
-const (
-	recordsTable = "OBJECT_WITH_OBJECT_PROPERTIES"
-	valuesTable  = "OBJECT_PROPERTIES"
-	historyTable = "OBJECT_PROPERTIES_HISTORY"
-	idsTable     = "SYNC_IDS"
-)
-
-// store reads a sync's schema, in the SQL that all destinations share.
+// store reads a sync's schema.
 type store struct {
 	warehouse *warehouse.Warehouse
 	schema    string
 }
 
-func quote(text, mark string) string { return mark + strings.ReplaceAll(text, mark, mark+mark) + mark }
+// quoted writes one name as an identifier, or several as a list of them.
+func (s store) quoted(names ...string) string {
+	return warehouse.ColumnList(s.warehouse.Dialect(), names)
+}
 
 func (s store) from(table string) string {
-	return " FROM " + quote(s.schema, `"`) + "." + quote(table, `"`)
+	return " FROM " + s.quoted(s.schema) + "." + s.quoted(table)
 }
 
 // fromType selects a table's rows of one object type.
 func (s store) fromType(table, typeID string) string {
-	return s.from(table) + ` WHERE "OBJECTTYPEID" = ` + quote(typeID, "'")
+	return s.from(table) + " WHERE " + s.quoted(dataout.ObjectTypeID) + " = " + warehouse.Literal(typeID)
+}
+
+// distinct selects the values that a column has in a table's rows of one object type.
+func (s store) distinct(column, table, typeID string) string {
+	return "SELECT DISTINCT " + s.quoted(column) + s.fromType(table, typeID)
 }
 
 // row is a row of a result. Its methods give zero for NULL.
@@ -86,22 +87,26 @@ func (s store) count(ctx context.Context, table string) (int64, error) {
 
 // ids returns a type's ids in a table, ascending.
 func (s store) ids(ctx context.Context, table, typeID string) ([]int64, error) {
-	ids, err := collect(ctx, s, `SELECT DISTINCT "OBJECTID"`+s.fromType(table, typeID), firstNumber)
+	ids, err := collect(ctx, s, s.distinct(dataout.ObjectID, table, typeID), firstNumber)
 	slices.Sort(ids)
 	return ids, err
 }
 
 // rowKeys holds the columns that tell one row of a type from another.
-var rowKeys = map[string]string{recordsTable: `"OBJECTID"`, valuesTable: `"OBJECTID", "NAME"`, historyTable: `"OBJECTID", "NAME", "UPDATEDAT"`}
+var rowKeys = map[string][]string{
+	dataout.Records: {dataout.ObjectID},
+	dataout.Values:  {dataout.ObjectID, dataout.Name},
+	dataout.History: {dataout.ObjectID, dataout.Name, dataout.UpdatedAt},
+}
 
 // repeated returns the ids that have two rows with one key in a table.
 func (s store) repeated(ctx context.Context, table, typeID string) ([]int64, error) {
-	return collect(ctx, s, `SELECT DISTINCT "OBJECTID"`+s.fromType(table, typeID)+" GROUP BY "+rowKeys[table]+" HAVING COUNT(*) > 1", firstNumber)
+	return collect(ctx, s, s.distinct(dataout.ObjectID, table, typeID)+" GROUP BY "+s.quoted(rowKeys[table]...)+" HAVING COUNT(*) > 1", firstNumber)
 }
 
 // names returns the properties that a type has rows for in a table.
 func (s store) names(ctx context.Context, table, typeID string) ([]string, error) {
-	return collect(ctx, s, `SELECT DISTINCT "NAME"`+s.fromType(table, typeID), func(r row) string { return r.text(0) })
+	return collect(ctx, s, s.distinct(dataout.Name, table, typeID), func(r row) string { return r.text(0) })
 }
 
 // stored is all that the tables hold for one id.
@@ -118,10 +123,10 @@ type stored struct {
 
 // rowShapes says what is selected after a table's OBJECTID, and where it goes.
 var rowShapes = map[string]struct {
-	columns string
+	columns []string
 	add     func(*stored, row)
 }{
-	recordsTable: {`"PROPERTIES", "CREATEDAT", "UPDATEDAT"`, func(s *stored, r row) {
+	dataout.Records: {[]string{dataout.Properties, dataout.CreatedAt, dataout.UpdatedAt}, func(s *stored, r row) {
 		var values map[string]string
 		s.garbled = json.Unmarshal([]byte(r.text(0)), &values) != nil || values == nil
 		s.rows, s.created, s.updated, s.cells.object = s.rows+1, r.micros(1), r.micros(2), nil
@@ -129,14 +134,14 @@ var rowShapes = map[string]struct {
 			s.cells.object = append(s.cells.object, cell{name: name, text: text})
 		}
 	}},
-	valuesTable: {`"NAME", "VALUE", "UPDATEDAT"`, func(s *stored, r row) {
+	dataout.Values: {[]string{dataout.Name, dataout.Value, dataout.UpdatedAt}, func(s *stored, r row) {
 		s.cells.values = append(s.cells.values, cell{name: r.text(0), text: r.text(1), at: r.micros(2)})
 	}},
-	historyTable: {`"NAME", "VALUE", "UPDATEDAT", "SOURCETYPE", "SOURCEID", "UPDATEDBYUSERID"`, func(s *stored, r row) {
+	dataout.History: {[]string{dataout.Name, dataout.Value, dataout.UpdatedAt, dataout.SourceType, dataout.SourceID, dataout.UpdatedByUserID}, func(s *stored, r row) {
 		s.cells.history = append(s.cells.history,
 			cell{name: r.text(0), text: r.text(1), at: r.micros(2), sourceType: r.text(3), sourceID: r.text(4), user: r.number(5)})
 	}},
-	idsTable: {`"GONE"`, func(s *stored, r row) { s.known = r[0] == false }},
+	dataout.SyncIDs: {[]string{dataout.Gone}, func(s *stored, r row) { s.known = r[0] == false }},
 }
 
 // load returns what some tables hold for each of some ascending ids.
@@ -145,12 +150,13 @@ func (s store) load(ctx context.Context, tables []string, typeID string, ids []i
 	for i, id := range ids {
 		texts[i] = strconv.FormatInt(id, 10)
 	}
+	id := s.quoted(dataout.ObjectID)
 	// The bounds let a column store skip most of a table.
-	among := fmt.Sprintf(` AND "OBJECTID" BETWEEN %s AND %s AND "OBJECTID" IN (%s)`, texts[0], texts[len(ids)-1], strings.Join(texts, ", "))
+	among := fmt.Sprintf(" AND %s BETWEEN %s AND %s AND %[1]s IN (%[4]s)", id, texts[0], texts[len(ids)-1], strings.Join(texts, ", "))
 	all := make([]stored, len(ids))
 	for _, table := range tables {
 		shape := rowShapes[table]
-		rows, err := collect(ctx, s, `SELECT "OBJECTID", `+shape.columns+s.fromType(table, typeID)+among, func(r row) row { return r })
+		rows, err := collect(ctx, s, "SELECT "+id+", "+s.quoted(shape.columns...)+s.fromType(table, typeID)+among, func(r row) row { return r })
 		if err != nil {
 			return nil, err
 		}

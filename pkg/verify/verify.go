@@ -16,6 +16,7 @@ import (
 
 	"github.com/hubweave/hubweave/pkg/config"
 	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/layout/dataout"
 	"github.com/hubweave/hubweave/pkg/plan"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 )
@@ -85,7 +86,7 @@ func (v *verifier) countTables(ctx context.Context, p *plan.Plan, report *Report
 		name := t.Definition.Name
 		if published, ok := v.published[name]; ok {
 			report.Tables = append(report.Tables, Table{Name: name, Logged: published.Rows,
-				CountOnly: name != recordsTable && name != valuesTable && name != historyTable})
+				CountOnly: name != dataout.Records && name != dataout.Values && name != dataout.History})
 		} else {
 			report.Skipped = append(report.Skipped, Skipped{name, "no run has published it yet"})
 		}

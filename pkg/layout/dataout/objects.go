@@ -12,9 +12,9 @@ import (
 )
 
 var (
-	recordKey    = []string{"OBJECTTYPEID", "OBJECTID"}
-	objectTypeID = short("OBJECTTYPEID", codeSize, "the object type's id, such as `0-1`")
-	objectID     = bigint("OBJECTID", "`id`")
+	recordKey    = []string{ObjectTypeID, ObjectID}
+	objectTypeID = short(ObjectTypeID, codeSize, "the object type's id, such as `0-1`")
+	objectID     = bigint(ObjectID, "`id`")
 )
 
 // Objects returns the feeds of the tables that all object types share, and of the type's own.
@@ -49,11 +49,11 @@ func (l Layout) Objects(source extract.Objects) (feeds []layout.Feed[*hubspot.Re
 }
 
 func (l Layout) records(source extract.Objects) layout.Feed[*hubspot.Record] {
-	name, grain, columns := "OBJECT_WITH_OBJECT_PROPERTIES", "record", []table.Column{
+	name, grain, columns := Records, "record", []table.Column{
 		objectTypeID, objectID,
-		text("PROPERTIES", "`properties`: the filled ones, as a flat JSON object of strings"),
-		timestamp("CREATEDAT", "`createdAt`"),
-		timestamp("UPDATEDAT", "`updatedAt`")}
+		text(Properties, "`properties`: the filled ones, as a flat JSON object of strings"),
+		timestamp(CreatedAt, "`createdAt`"),
+		timestamp(UpdatedAt, "`updatedAt`")}
 	if source.Archived {
 		name, grain, columns = "ARCHIVED_OBJECTS", "archived record", append(columns, timestamp("ARCHIVEDAT", "`archivedAt`"))
 	}
@@ -92,11 +92,11 @@ func (l Layout) values(typeID string) layout.Feed[*hubspot.Record] {
 	changed := map[string]time.Time{}
 	return layout.Feed[*hubspot.Record]{
 		Shared: true,
-		Table: l.table("OBJECT_PROPERTIES", "filled value", recordKey,
+		Table: l.table(Values, "filled value", recordKey,
 			objectTypeID, objectID,
-			short("NAME", nameSize, "a key of `properties`"),
-			text("VALUE", "its value"),
-			timestamp("UPDATEDAT", "`timestamp` of its newest revision; NULL without history")),
+			short(Name, nameSize, "a key of `properties`"),
+			text(Value, "its value"),
+			timestamp(UpdatedAt, "`timestamp` of its newest revision; NULL without history")),
 		Write: func(w *table.Writer, r *hubspot.Record) {
 			clear(changed)
 			for i := range r.History {
@@ -114,14 +114,14 @@ func (l Layout) values(typeID string) layout.Feed[*hubspot.Record] {
 func (l Layout) history(typeID string) layout.Feed[*hubspot.Record] {
 	return layout.Feed[*hubspot.Record]{
 		Shared: true,
-		Table: l.table("OBJECT_PROPERTIES_HISTORY", "revision", recordKey,
+		Table: l.table(History, "revision", recordKey,
 			objectTypeID, objectID,
-			short("NAME", nameSize, "a key of `propertiesWithHistory`"),
-			text("VALUE", "`value`; NULL where the property was cleared"),
-			timestamp("UPDATEDAT", "`timestamp`"),
-			short("SOURCETYPE", nameSize, "`sourceType`"),
-			text("SOURCEID", "`sourceId`"),
-			bigint("UPDATEDBYUSERID", "`updatedByUserId`")),
+			short(Name, nameSize, "a key of `propertiesWithHistory`"),
+			text(Value, "`value`; NULL where the property was cleared"),
+			timestamp(UpdatedAt, "`timestamp`"),
+			short(SourceType, nameSize, "`sourceType`"),
+			text(SourceID, "`sourceId`"),
+			bigint(UpdatedByUserID, "`updatedByUserId`")),
 		Write: func(w *table.Writer, r *hubspot.Record) {
 			for i := range r.History {
 				v := &r.History[i]
@@ -136,8 +136,8 @@ func (l Layout) history(typeID string) layout.Feed[*hubspot.Record] {
 func (l Layout) IDs(t hubspot.ObjectType) layout.Feed[*hubspot.Record] {
 	return layout.Feed[*hubspot.Record]{
 		Shared: true,
-		Table: l.table("SYNC_IDS", "record that an incremental sync has seen", recordKey,
-			objectTypeID, objectID, flag("GONE", "whether it has vanished since the last full read")),
+		Table: l.table(SyncIDs, "record that an incremental sync has seen", recordKey,
+			objectTypeID, objectID, flag(Gone, "whether it has vanished since the last full read")),
 		Write: func(w *table.Writer, r *hubspot.Record) { l.end(w.Text(t.ID).Int(r.ID).Bool(r.Gone)) },
 	}
 }
