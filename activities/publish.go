@@ -6,6 +6,7 @@ import (
 
 	"github.com/hubweave/hubweave/pkg/plan"
 	"github.com/hubweave/hubweave/pkg/spool"
+	"github.com/hubweave/hubweave/pkg/table"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
@@ -18,31 +19,33 @@ func (a *Activities) Publish(ctx context.Context, in TableInput) (int64, error) 
 		if err != nil {
 			return 0, err
 		}
-		if err := a.publish(ctx, destination, p, in); err != nil || p.Table(in.Table).Merge == nil && p.Table(in.Table).Definition.Keep == nil {
-			return in.Loading.Staging.Rows, err
+		target, err := p.Target(in.Table, a.folder(in.Run))
+		if err != nil {
+			return 0, err
 		}
-		published, _, err := destination.PublishedBy(ctx, p.Run, in.Table)
-		return published.Rows, err
+		publication, err := publicationOf(p, target.Table, a.folder(in.Run))
+		if err != nil {
+			return 0, err
+		}
+		return destination.Publish(ctx, p.Run, in.Loading.Staging, target, publication)
 	})
 }
 
-func (a *Activities) publish(ctx context.Context, destination *warehouse.Warehouse, p *plan.Plan, in TableInput) error {
-	target, err := p.Target(in.Table, a.folder(in.Run))
+// publicationOf adds up what a run has read for a table.
+func publicationOf(p *plan.Plan, final table.Table, run spool.Folder) (warehouse.Publication, error) {
+	memo, err := p.Memo(final, run)
 	if err != nil {
-		return err
+		return warehouse.Publication{}, err
 	}
-	publication := warehouse.Publication{ReadStarted: p.Started, Filled: map[string]int64{}}
-	if publication.Memo, err = p.Memo(target.Table, a.folder(in.Run)); err != nil {
-		return err
-	}
-	for _, key := range p.Table(in.Table).Sources {
-		manifest := spool.Manifest{Folder: a.folder(in.Run).In(key)}
-		parts, err := manifest.CatchUp(in.Table)
+	publication := warehouse.Publication{ReadStarted: p.Started, Filled: map[string]int64{}, Memo: memo}
+	for _, key := range p.Table(final.ID).Sources {
+		manifest := spool.Manifest{Folder: run.In(key)}
+		parts, err := manifest.CatchUp(final.ID)
 		if err != nil {
-			return err
+			return publication, err
 		}
 		if !manifest.Last.Done {
-			return fmt.Errorf("part of %s has gone from the spool, so %w", p.Source(key).Label, errSuperseded)
+			return publication, fmt.Errorf("part of %s has gone from the spool, so %w", p.Source(key).Label, errSuperseded)
 		}
 		for _, part := range parts {
 			publication.Rows += part.Rows
@@ -51,5 +54,5 @@ func (a *Activities) publish(ctx context.Context, destination *warehouse.Warehou
 			}
 		}
 	}
-	return destination.Publish(ctx, p.Run, in.Loading.Staging, target, publication)
+	return publication, nil
 }

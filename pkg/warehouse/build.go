@@ -39,5 +39,5 @@ func (w *Warehouse) Build(ctx context.Context, run Run, target Target, with stri
 	if err != nil {
 		return 0, fmt.Errorf("build %s: %w", target.Table.Name, err)
 	}
-	return p.Rows, w.Publish(ctx, run, staging, target, p)
+	return w.Publish(ctx, run, staging, target, p)
 }

@@ -108,8 +108,9 @@ func (t *trial) load(ctx context.Context) (_ string, err error) {
 }
 
 func (t *trial) publish(ctx context.Context) (string, error) {
-	return "", t.w.Publish(ctx, t.run, t.staging, t.target, Publication{
+	_, err := t.w.Publish(ctx, t.run, t.staging, t.target, Publication{
 		Rows: 1, Filled: map[string]int64{"ID": 1, "NOTE": 1, "NOTEDAT": 1}, ReadStarted: time.Now()})
+	return "", err
 }
 
 // again is every run after the first, which finds a live table.

@@ -114,7 +114,8 @@ func (f *fixture) load(run warehouse.Run, target warehouse.Target, values ...str
 }
 
 func (f *fixture) publish(l loaded) error {
-	return f.Publish(f.ctx, l.run, l.staging, l.target, l.Publication)
+	_, err := f.Publish(f.ctx, l.run, l.staging, l.target, l.Publication)
+	return err
 }
 
 func (f *fixture) replace(run warehouse.Run, target warehouse.Target, values ...string) {

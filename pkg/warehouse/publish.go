@@ -23,21 +23,23 @@ type Publication struct {
 
 // Publish checks a staging table's counts and, in one transaction with the row
 // in SYNC_LOG, makes it the live table or copies its rows into the one that has
-// to be kept. If the run has already published the table, it just succeeds.
-func (w *Warehouse) Publish(ctx context.Context, run Run, staging Staging, target Target, p Publication) error {
+// to be kept. It returns the rows that the table then has. If the run has already
+// published the table, it returns those that were logged.
+func (w *Warehouse) Publish(ctx context.Context, run Run, staging Staging, target Target, p Publication) (rows int64, err error) {
 	if len(p.Memo) > table.MaxValueBytes {
-		return &table.LimitError{Reason: fmt.Sprintf("the %s entry for %s is longer than %d bytes; select fewer sources or properties",
+		return 0, &table.LimitError{Reason: fmt.Sprintf("the %s entry for %s is longer than %d bytes; select fewer sources or properties",
 			logName, target.Table.Name, table.MaxValueBytes)}
 	}
 	var how method // of the last attempt that came as far as choosing one
 	schema := target.Table.Schema
-	err := w.do(ctx, Write, func(s session) error {
+	err = w.do(ctx, Write, func(s session) error {
 		// Counting takes longest, so tables do it side by side. Its verdict
 		// waits, because a staging table is also gone once it is published.
 		miscount := s.checkCounts(ctx, staging, target.Table, p)
 		return w.exclusively(ctx, func() error {
 			st, err := s.standing(ctx, run, target)
 			if err != nil || st.done {
+				rows = st.rows
 				return err
 			}
 			if err := st.check(); err != nil {
@@ -54,7 +56,8 @@ func (w *Warehouse) Publish(ctx context.Context, run Run, staging Staging, targe
 				return err
 			}
 			how = chosen
-			return s.commit(ctx, st, how, staging, p)
+			rows, err = s.commit(ctx, st, how, staging, p)
+			return err
 		})
 	})
 	// After a failure a staging table waits for the next attempt, unless it
@@ -65,9 +68,9 @@ func (w *Warehouse) Publish(ctx context.Context, run Run, staging Staging, targe
 		_ = w.do(ctx, Write, func(s session) error { return w.discard(ctx, s, staging.Table, schema) })
 	}
 	if err != nil {
-		return fmt.Errorf("publish %s: %w", target.Table.Name, err)
+		return 0, fmt.Errorf("publish %s: %w", target.Table.Name, err)
 	}
-	return nil
+	return rows, nil
 }
 
 // A method brings the staged rows into the live table, within the transaction
@@ -119,16 +122,16 @@ func (s session) checkCounts(ctx context.Context, staging Staging, t table.Table
 	return nil
 }
 
-// commit changes the live table and logs it, both or neither.
-func (s session) commit(ctx context.Context, st standing, how method, staging Staging, p Publication) error {
+// commit changes the live table and logs it, both or neither. It returns the rows that are logged.
+func (s session) commit(ctx context.Context, st standing, how method, staging Staging, p Publication) (int64, error) {
 	id := st.target.Table.ID
 	tx, err := s.conn.BeginTx(ctx, nil)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer func() { _ = tx.Rollback() }() // fails only when the transaction is over already
 	if err := how.apply(ctx, s, tx); err != nil {
-		return err
+		return 0, err
 	}
 	// A rival has now either committed, or must wait, or conflicts with this commit.
 	// This transaction's snapshot may be older than that commit: look from outside.
@@ -138,17 +141,17 @@ func (s session) commit(ctx context.Context, st standing, how method, staging St
 		return err
 	})
 	if err != nil || now.done {
-		return err
+		return now.rows, err
 	}
 	if err := now.check(); err != nil {
-		return err
+		return 0, err
 	}
 	identity, err := s.identities(ctx, tx, id)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	if st.live.Valid && !how.consumesStaging() && identity[0] != st.live {
-		return changedMeanwhile(id)
+		return 0, changedMeanwhile(id)
 	}
 	published := entry{step: stepPublished, run: st.run, table: id.Name,
 		version: max(now.latest.version, st.target.Baseline) + 1, rows: p.Rows, readStarted: p.ReadStarted,
@@ -159,15 +162,15 @@ func (s session) commit(ctx context.Context, st standing, how method, staging St
 	if _, merged := how.(merge); merged {
 		rows, err := selectRow[int64](ctx, tx, []string{s.Count("*")}, " FROM "+Qualified(s, id))
 		if err != nil {
-			return err
+			return 0, err
 		}
 		published.rows = rows[0]
 	}
 	published.setMemo(p.Memo, now.latest)
 	if err := s.record(ctx, tx, id.Schema, published); err != nil {
-		return err
+		return 0, err
 	}
-	return tx.Commit()
+	return published.rows, tx.Commit()
 }
 
 // changedMeanwhile has the publish start over, with a new look at the table.

@@ -73,6 +73,20 @@ func TestPublishReplacesAndLogs(t *testing.T) {
 	})
 }
 
+func TestPublishCountsAMergedTableEvenWhenRepeated(t *testing.T) {
+	onEachBackend(t, func(t *testing.T, f *fixture) {
+		f.replace(run("1"), f.target("T", 0), "a", "b", "c")
+		target := f.target("T", 1)
+		target.Table.Key, target.Merge = target.Table.ColumnNames()[:1], &warehouse.Merge{}
+		l := f.load(run("2"), target, "changed")
+		for range 2 {
+			rows, err := f.Publish(f.ctx, l.run, l.staging, l.target, l.Publication)
+			require.NoError(t, err)
+			require.Equal(t, int64(3), rows)
+		}
+	})
+}
+
 func TestAnUnchangedMemoIsStoredOnce(t *testing.T) {
 	onEachBackend(t, func(t *testing.T, f *fixture) {
 		for i, memo := range []string{"a", "a", "a", "", "b", "a"} {

@@ -19,6 +19,7 @@ type standing struct {
 	latest   entry      // the last publish by anyone, if at or after the baseline
 	rival    entry      // the last one by this sync's other runs after the baseline
 	done     bool       // this run has published the table
+	rows     int64      // that it left there, if so
 	stagings []table.ID // what this run has staged for it
 }
 
@@ -49,7 +50,7 @@ func (s session) withHistory(ctx context.Context, st standing) (standing, error)
 			st.stagings = append(st.stagings, e.staging)
 		case e.step != stepPublished:
 		case e.run == st.run:
-			st.done = true
+			st.done, st.rows = true, e.rows
 		case e.sameWriter(st.run) && e.version > max(st.target.Baseline, st.rival.version):
 			st.rival = e
 		}

@@ -63,7 +63,8 @@ func BenchmarkLongLog(b *testing.B) {
 		planned := warehouse.Target{Table: target.Table, Baseline: all["T"].Version}
 		staging, err := w.Stage(ctx, next, planned)
 		require.NoError(b, err)
-		require.NoError(b, w.Publish(ctx, next, staging, planned, warehouse.Publication{}))
+		_, err = w.Publish(ctx, next, staging, planned, warehouse.Publication{})
+		require.NoError(b, err)
 		require.NoError(b, w.Sweep(ctx, next, "crm", func(string) bool { return true }))
 	}
 }

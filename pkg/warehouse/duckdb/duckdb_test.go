@@ -51,7 +51,8 @@ func open(tb testing.TB, o duckdb.Options) *warehouse.Warehouse {
 func publishEmpty(t *testing.T, w *warehouse.Warehouse) {
 	staging, err := w.Stage(t.Context(), run, target)
 	require.NoError(t, err)
-	require.NoError(t, w.Publish(t.Context(), run, staging, target, warehouse.Publication{}))
+	_, err = w.Publish(t.Context(), run, staging, target, warehouse.Publication{})
+	require.NoError(t, err)
 }
 
 func lastRow(t *testing.T, w *warehouse.Warehouse, query string) (last []any, err error) {
