@@ -7,9 +7,9 @@ import (
 
 	"github.com/hubweave/hubweave/pkg/config"
 	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/permanent"
 	"github.com/hubweave/hubweave/pkg/report"
 	"github.com/hubweave/hubweave/pkg/spool"
-	"github.com/hubweave/hubweave/pkg/table"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
@@ -40,9 +40,8 @@ var (
 // outermost error, so this comes last.
 func classify(err error) error {
 	var (
-		wait    *hubspot.WaitError
-		bad     *config.Error
-		tooMuch *table.LimitError
+		wait *hubspot.WaitError
+		bad  *config.Error
 	)
 	final := func(kind string) error { return temporal.NewNonRetryableApplicationError(err.Error(), kind, nil) }
 	switch {
@@ -58,7 +57,7 @@ func classify(err error) error {
 		return final(StagingLost)
 	case errors.Is(err, errGaveUp):
 		return final(GaveUp)
-	case errors.Is(err, spool.ErrNewerFormat), errors.As(err, &tooMuch), hubspot.Permanent(err), warehouse.Permanent(err):
+	case errors.Is(err, spool.ErrNewerFormat), permanent.Is(err), hubspot.Permanent(err), warehouse.Permanent(err):
 		return final(Failed)
 	}
 	return temporal.NewApplicationError(err.Error(), "Transient")

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"go.temporal.io/sdk/activity"
 	"golang.org/x/sync/errgroup"
 
-	"go.temporal.io/sdk/activity"
-
+	"github.com/hubweave/hubweave/pkg/permanent"
 	"github.com/hubweave/hubweave/pkg/plan"
 	"github.com/hubweave/hubweave/pkg/spool"
 	"github.com/hubweave/hubweave/pkg/table"
@@ -193,7 +193,7 @@ func (l *loader) gather() (news bool, err error) {
 			}
 			news, l.Positions[i] = true, manifest.Position
 			if cause := manifest.Last.Failed[l.target.Table.String()]; cause != "" {
-				return news, &table.LimitError{Reason: cause}
+				return news, permanent.Error(cause)
 			}
 			for _, part := range manifest.Parts(l.target.Table.ID) {
 				l.parts = append(l.parts, waitingPart{part, manifest.Folder})

@@ -7,10 +7,10 @@ import (
 	"io/fs"
 
 	"github.com/hubweave/hubweave/pkg/config"
+	"github.com/hubweave/hubweave/pkg/permanent"
 	"github.com/hubweave/hubweave/pkg/push"
 	"github.com/hubweave/hubweave/pkg/report"
 	"github.com/hubweave/hubweave/pkg/spool"
-	"github.com/hubweave/hubweave/pkg/table"
 )
 
 // PushOptions are what the command line adds to a push's settings.
@@ -66,7 +66,7 @@ func (a *Activities) SendPush(ctx context.Context, run Run) error {
 	_, err := step(ctx, a, run.Sync, func(ctx context.Context, w *watch) (none struct{}, _ error) {
 		p, err := push.Load(a.folder(run))
 		if errors.Is(err, fs.ErrNotExist) {
-			err = &table.LimitError{Reason: "the push's files have gone from the spool, so what it had written is not known; check HubSpot before you run it again"}
+			err = permanent.Error("the push's files have gone from the spool, so what it had written is not known; check HubSpot before you run it again")
 		}
 		if err != nil {
 			return none, err
@@ -102,7 +102,7 @@ func (a *Activities) ConcludePush(ctx context.Context, outcome report.Run) (repo
 		}
 		p, err := push.Load(folder)
 		if errors.Is(err, spool.ErrMissing) {
-			err = &table.LimitError{Reason: err.Error()}
+			err = permanent.Error(err.Error())
 		}
 		if err == nil {
 			defer p.Close()

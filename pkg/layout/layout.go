@@ -3,11 +3,11 @@
 package layout
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/hubweave/hubweave/pkg/extract"
 	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/permanent"
 	"github.com/hubweave/hubweave/pkg/spool"
 	"github.com/hubweave/hubweave/pkg/table"
 )
@@ -72,7 +72,7 @@ func Sink[T fmt.Stringer](out *spool.Output, feeds []Feed[T]) func(T) error {
 				continue
 			}
 			if err := feed.write(out, item); err != nil {
-				if !errors.As(err, new(*table.LimitError)) {
+				if !permanent.Is(err) {
 					return err
 				}
 				out.Fail(feed.Table.ID, fmt.Sprintf("%s: %v", item, err))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/hubweave/hubweave/pkg/config"
 	"github.com/hubweave/hubweave/pkg/hubspot"
+	"github.com/hubweave/hubweave/pkg/permanent"
 	"github.com/hubweave/hubweave/pkg/report"
 	"github.com/hubweave/hubweave/pkg/spool"
 	"github.com/hubweave/hubweave/pkg/table"
@@ -255,7 +255,7 @@ func (p *Plan) Allow(limit int64) error {
 	if p.Operation != config.Delete || limit == 0 || p.Rows.Rows <= limit {
 		return nil
 	}
-	return &table.LimitError{Reason: fmt.Sprintf("the source names %d records and at most %d may be deleted, so none is; check the source, or raise `max_deletes`", p.Rows.Rows, limit)}
+	return permanent.Errorf("the source names %d records and at most %d may be deleted, so none is; check the source, or raise `max_deletes`", p.Rows.Rows, limit)
 }
 
 // each visits the rows to send.

@@ -11,6 +11,8 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
+
+	"github.com/hubweave/hubweave/pkg/permanent"
 )
 
 // A row group is cut at either bound, which caps the memory that a Writer holds.
@@ -166,7 +168,7 @@ func (w *Writer) EndRow() {
 	case w.next != len(w.columns):
 		w.err = fmt.Errorf("a row of %s has %d values for %d columns", w.table.Name, w.next, len(w.columns))
 	case w.tooLong != nil:
-		w.err = &LimitError{fmt.Sprintf("a value for %s.%s is longer than the column's %d bytes; leave its property out with the sync's `properties` setting", w.table.Name, w.tooLong.Name, w.tooLong.capacity())}
+		w.err = permanent.Errorf("a value for %s.%s is longer than the column's %d bytes; leave its property out with the sync's `properties` setting", w.table.Name, w.tooLong.Name, w.tooLong.capacity())
 	}
 	w.next = 0
 	w.rows++
@@ -188,7 +190,7 @@ func (w *Writer) EndKey() {
 // Refuse fails the file, for a value that its table cannot hold.
 func (w *Writer) Refuse(reason string) {
 	if w.err == nil {
-		w.err = &LimitError{reason}
+		w.err = permanent.Error(reason)
 	}
 }
 

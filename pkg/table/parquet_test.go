@@ -15,6 +15,8 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 	"github.com/stretchr/testify/require"
+
+	"github.com/hubweave/hubweave/pkg/permanent"
 )
 
 var sample = Table{ID: ID{"s", "T"}, Columns: []Column{
@@ -78,7 +80,7 @@ func TestWriterRefusesARowThatDoesNotFit(t *testing.T) {
 		w := NewWriter(sample, io.Discard)
 		w.Null().Null().Null().Text(texts[0]).Text(texts[1]).EndRow()
 		_, err := w.Close()
-		require.ErrorAs(t, err, new(*LimitError))
+		require.True(t, permanent.Is(err))
 		require.ErrorContains(t, err, message)
 	}
 	w := NewWriter(sample, io.Discard)

@@ -4,8 +4,9 @@ package table
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+
+	"github.com/hubweave/hubweave/pkg/permanent"
 )
 
 // Limits of a Fabric Warehouse. They hold for every destination, so that a
@@ -96,16 +97,11 @@ func (t Table) Column(name string) (Column, bool) {
 	return t.Columns[i], true
 }
 
-// LimitError reports data that no destination can hold. Trying again cannot help.
-type LimitError struct{ Reason string }
-
-func (e *LimitError) Error() string { return e.Reason }
-
 // CheckWidth refuses a table with more columns than a warehouse allows.
 func (t Table) CheckWidth() error {
 	if len(t.Columns) <= MaxColumns {
 		return nil
 	}
-	return &LimitError{fmt.Sprintf("%s needs %d columns and a table holds at most %d; select fewer with the sync's `properties` setting",
-		t.Name, len(t.Columns), MaxColumns)}
+	return permanent.Errorf("%s needs %d columns and a table holds at most %d; select fewer with the sync's `properties` setting",
+		t.Name, len(t.Columns), MaxColumns)
 }

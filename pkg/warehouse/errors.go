@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hubweave/hubweave/pkg/table"
+	"github.com/hubweave/hubweave/pkg/permanent"
 )
 
 var (
@@ -63,8 +63,7 @@ func stagingLost(format string, args ...any) error {
 // Permanent reports whether trying again cannot help.
 func Permanent(err error) bool {
 	var fault *Fault
-	var limit *table.LimitError
-	return errors.As(err, &fault) && fault.Permanent || errors.As(err, &limit)
+	return errors.As(err, &fault) && fault.Permanent || permanent.Is(err)
 }
 
 // BeforeQuotes cuts a database's message where it starts to quote something,

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/hubweave/hubweave/pkg/permanent"
 	"github.com/hubweave/hubweave/pkg/table"
 )
 
@@ -27,8 +28,8 @@ type Publication struct {
 // published the table, it returns those that were logged.
 func (w *Warehouse) Publish(ctx context.Context, run Run, staging Staging, target Target, p Publication) (rows int64, err error) {
 	if len(p.Memo) > table.MaxValueBytes {
-		return 0, &table.LimitError{Reason: fmt.Sprintf("the %s entry for %s is longer than %d bytes; select fewer sources or properties",
-			logName, target.Table.Name, table.MaxValueBytes)}
+		return 0, permanent.Errorf("the %s entry for %s is longer than %d bytes; select fewer sources or properties",
+			logName, target.Table.Name, table.MaxValueBytes)
 	}
 	var how method // of the last attempt that came as far as choosing one
 	schema := target.Table.Schema
