@@ -3,6 +3,7 @@ package activities
 import (
 	"errors"
 
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/hubweave/hubweave/pkg/config"
@@ -61,4 +62,14 @@ func classify(err error) error {
 		return final(Failed)
 	}
 	return temporal.NewApplicationError(err.Error(), "Transient")
+}
+
+// NotFound reports whether Temporal has no such schedule or open workflow.
+func NotFound(err error) bool { return errors.As(err, new(*serviceerror.NotFound)) }
+
+func unlessNotFound(err error) error {
+	if NotFound(err) {
+		return nil
+	}
+	return err
 }

@@ -3,7 +3,6 @@ package push
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -245,41 +244,4 @@ func (m *mapping) witness() string {
 		}
 	}
 	return m.Key
-}
-
-// row converts one row. An error is the reason to reject it.
-func (m *mapping) row(position int64, cells []string) (r Row, err error) {
-	r = Row{Position: position, Properties: map[string]string{}}
-	convert := func(f field, text string) string {
-		value, failure := f.convert(text)
-		if failure != nil && err == nil {
-			err = fmt.Errorf("the value in %s %w", m.columns[f.column].Name, failure)
-		}
-		return value
-	}
-	for _, f := range m.fields {
-		switch text := cells[f.column]; {
-		case strings.TrimSpace(text) != "" && f.property == m.Key:
-			r.Key = convert(f, text)
-		case strings.TrimSpace(text) != "":
-			r.Properties[f.property] = convert(f, text)
-		case f.clear:
-			r.Properties[f.property] = ""
-		}
-	}
-	for i, f := range m.linkColumns {
-		for text := range strings.SplitSeq(cells[f.column], ";") {
-			if strings.TrimSpace(text) != "" {
-				r.Links = append(r.Links, Target{Link: i, Key: convert(f, text)})
-			}
-		}
-	}
-	switch {
-	case err != nil:
-	case m.Key != "" && r.Key == "":
-		err = fmt.Errorf("it has no %s", m.Key)
-	case m.Key == "" && len(r.Properties) == 0:
-		err = errors.New("it has no values")
-	}
-	return r, err
 }

@@ -3,13 +3,10 @@ package warehouse
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/hubweave/hubweave/pkg/table"
 )
 
 // entries reads the rows that meet a condition, without their memos. The same
@@ -79,15 +76,6 @@ func (s session) readLog(ctx context.Context, schema, query string, args *argume
 		}
 	}
 	return refuse(ErrNotOurs, "%s does not have the columns of hubweave's log, so it is left alone; rename it, or give the sync another `schema`", log.ID)
-}
-
-func (s session) columnNames(ctx context.Context, id table.ID) ([]string, error) {
-	rows, err := s.conn.QueryContext(ctx, "SELECT * FROM "+Qualified(s, id)+" WHERE 1 = 0")
-	if err != nil {
-		return nil, err
-	}
-	names, err := rows.Columns()
-	return names, errors.Join(err, rows.Err(), rows.Close())
 }
 
 func checkFormat(schema string, format int64) error {
