@@ -52,6 +52,7 @@ func (f *Fabric) list(ctx context.Context, _ *workspace) ([]string, error) {
 }
 
 func (f *Fabric) relation(ctx context.Context, w *workspace, table string, columns ...string) (string, error) {
+	remote := f.Warehouse.Dialect()
 	var selected, definitions, typed []string
 	err := f.query(ctx, fmt.Sprintf(`SELECT COLUMN_NAME, DATA_TYPE, NUMERIC_PRECISION, NUMERIC_SCALE FROM INFORMATION_SCHEMA.COLUMNS
 		WHERE TABLE_SCHEMA = N%s AND TABLE_NAME = N%s ORDER BY ORDINAL_POSITION`, warehouse.Literal(f.stored), warehouse.Literal(table)), func(row []any) error {
@@ -66,7 +67,7 @@ func (f *Fabric) relation(ctx context.Context, w *workspace, table string, colum
 		if kind = copyTypes[kind]; kind == "" {
 			kind = "VARCHAR"
 		}
-		selected, definitions, typed = append(selected, bracket(name)), append(definitions, stored+" "+kind), append(typed, value+" AS "+duck.Quote(name))
+		selected, definitions, typed = append(selected, remote.Quote(name)), append(definitions, stored+" "+kind), append(typed, value+" AS "+duck.Quote(name))
 		return nil
 	})
 	if err != nil {
@@ -83,7 +84,7 @@ func (f *Fabric) relation(ctx context.Context, w *workspace, table string, colum
 		if err != nil {
 			return err
 		}
-		query := fmt.Sprintf("SELECT %s FROM %s.%s", commas(selected), bracket(f.stored), bracket(table))
+		query := fmt.Sprintf("SELECT %s FROM %s.%s", commas(selected), remote.Quote(f.stored), remote.Quote(table))
 		return errors.Join(f.query(ctx, query, appendTo(appender)), appender.Close())
 	})
 	return fmt.Sprintf("(SELECT %s FROM %s)", commas(typed), f.copy), err
@@ -110,5 +111,3 @@ func appendTo(appender *duckdb.Appender) func([]any) error {
 		return appender.Flush()
 	}
 }
-
-func bracket(name string) string { return "[" + strings.ReplaceAll(name, "]", "]]") + "]" }

@@ -137,12 +137,6 @@ func (e *emailEvents) at(p place) EmailEvent {
 // MarketingEmails returns the marketing emails, archived ones included.
 func (s *Server) MarketingEmails() []MarketingEmail { return snapshot(s, &s.lookups.emails) }
 
-// AddMarketingEmail adds a marketing email, by default a draft.
-func (s *Server) AddMarketingEmail(e MarketingEmail) MarketingEmail {
-	e.State, e.Type = cmp.Or(e.State, "DRAFT"), cmp.Or(e.Type, "BATCH_EMAIL")
-	return addEntry(s, &s.lookups.emails, &e, &e.ID, &e.CreatedAt, &e.UpdatedAt)
-}
-
 // EditMarketingEmail moves an email's UpdatedAt and then runs edit, which must not call the server.
 func (s *Server) EditMarketingEmail(id string, edit func(*MarketingEmail)) error {
 	return changeEntry(s, &s.lookups.emails, "marketing email", id, func(e *MarketingEmail) {

@@ -117,8 +117,3 @@ func (s *Server) DeleteList(id string) error {
 func (s *Server) RefuseList(id string) error {
 	return changeEntry(s, &s.lookups.lists, "list", id, func(l *storedList) { l.Unserved = true })
 }
-
-// ServeList undoes RefuseList.
-func (s *Server) ServeList(id string) error {
-	return changeEntry(s, &s.lookups.lists, "list", id, func(l *storedList) { l.Unserved = false })
-}
