@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hubweave/hubweave/pkg/report"
+	"github.com/hubweave/hubweave/pkg/sim/hubspotsim"
 	"github.com/hubweave/hubweave/pkg/sim/programs"
 )
 
@@ -28,7 +29,7 @@ func (w *world) fetch(url string, change func(*http.Request)) (status int, body 
 func TestTheStatusPageControlsASync(t *testing.T) {
 	t.Parallel()
 	tab := programs.Chromium(t)
-	w := newWorld(t, contactsAccount(3000), "warehouse")
+	w := newWorld(t, contactsAccount(150), "warehouse")
 	w.contactSyncs("crm: frequency: daily, start: 2099-01-01T00:00")
 	s := w.serve()
 	clickThenSee := func(button, shown chromedp.CSS) {
@@ -41,14 +42,26 @@ func TestTheStatusPageControlsASync(t *testing.T) {
 	}
 	require.NoError(t, chromedp.Do(tab, chromedp.Navigate(s.page)))
 	clickThenSee("#job-crm", "h1 .scheduled")
+	seen := make(chan struct{})
+	w.hub.SetHook(func(r hubspotsim.Request) hubspotsim.Fault {
+		if r.Family == hubspotsim.FamilyList {
+			select {
+			case <-seen:
+			case <-t.Context().Done():
+			}
+		}
+		return hubspotsim.NoFault
+	})
 	clickThenSee("#run-now", "#progress progress")
+	close(seen)
 	require.NoError(t, chromedp.Do(tab, chromedp.WaitVisible(chromedp.CSS("h1 .succeeded"))))
 	query, link := read(`document.querySelector("#query").textContent`), read(`document.querySelector("#history a").href`)
 	require.Len(t, w.query(query), 100)
 	require.Contains(t, link, "/namespaces/default/workflows/hubweave-run-crm/"+w.finished("crm")[0].RunID)
-	status, _ := w.fetch(strings.TrimSuffix(strings.Replace(link, "/namespaces/", "/api/v1/namespaces/", 1), "/"+w.finished("crm")[0].RunID+"/history"), func(*http.Request) {})
+	described := strings.TrimSuffix(strings.Replace(link, "/namespaces/", "/api/v1/namespaces/", 1), "/"+w.finished("crm")[0].RunID+"/history")
+	status, _ := w.fetch(described, func(*http.Request) {})
 	require.Equal(t, http.StatusOK, status)
-	for _, url := range []string{s.page, link} {
+	for _, url := range []string{s.page, described} {
 		status, _ = w.fetch(url, func(r *http.Request) { r.Host = "rebound.example" })
 		require.Equal(t, http.StatusForbidden, status, url)
 	}

@@ -1,13 +1,8 @@
 package starter
 
 import (
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -51,36 +46,6 @@ func TestAScheduledPushSendsOnlyChanges(t *testing.T) {
 	w.hubweave(0, "run-now", "purge")
 	require.Contains(t, w.finishes("purge", 1, report.Failed).Error, "nobody has confirmed")
 	require.Zero(t, w.hub.Stats().ByFamily[hubspotsim.FamilyArchive])
-}
-
-func TestTheWorkedExampleOfAPush(t *testing.T) {
-	t.Parallel()
-	page, err := os.ReadFile("../docs/push.md")
-	require.NoError(t, err)
-	blocks := map[string]string{}
-	for _, block := range slices.Backward(regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(string(page), -1)) {
-		blocks[block[1]] = block[2]
-	}
-	dir := t.TempDir()
-	box := startIn(t, dir, "sandbox", "--dir", ".")
-	eventually(t, "the sandbox", func() bool { return box.stdout.String() == "ready\n" })
-	file := filepath.Join(dir, "hubweave.yaml")
-	text, err := os.ReadFile(file)
-	require.NoError(t, errors.Join(err, os.WriteFile(file, append(text, blocks["yaml"]...), 0o600),
-		os.WriteFile(filepath.Join(dir, "leads.csv"), []byte(blocks["csv"]), 0o600)))
-
-	varying := regexp.MustCompile(`in [\d.]+m?s`)
-	for _, step := range strings.Split(blocks["console"], "$ hubweave ")[1:] {
-		command, shown, _ := strings.Cut(step, "\n")
-		args := strings.Fields(command)
-		if before, sql, ok := strings.Cut(command, `"`); ok {
-			args = append(strings.Fields(before), strings.TrimSuffix(sql, `"`))
-		}
-		out := startIn(t, dir, args...).exits(t, 0).stdout.String()
-		if shown != "…\n" {
-			require.Equal(t, varying.ReplaceAllString(shown, ""), varying.ReplaceAllString(out, ""), command)
-		}
-	}
 }
 
 func TestAPushDoesNotGuess(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -38,9 +39,13 @@ func (s *Service) HostPage(temporalUI string) (address string, stop func() error
 	for _, path := range []string{"/healthz", "/readyz", "/metrics"} {
 		mux.Handle(path, monitor)
 	}
+	var password atomic.Value
+	password.Store(settings.Password)
 	guarded := web.Guard(mux, config.IsLoopback(listener.Addr().String()), func() string {
-		current, _ := s.Connections.Config().Serve() // an edit that breaks the section is not taken up
-		return current.Password.Reveal()
+		if current, err := s.Connections.Config().Serve(); err == nil { // an edit that breaks the section leaves the last password
+			password.Store(current.Password)
+		}
+		return password.Load().(config.Secret).Reveal()
 	})
 	return "http://" + listener.Addr().String(), Host(listener, guarded), nil
 }

@@ -50,9 +50,6 @@ func (c *Config) lostSince(old *Config) error {
 	if c.notify.err != nil && old.notify.value.URL.Reveal() != "" {
 		return c.notify.err
 	}
-	if c.serve.err != nil && old.serve.err == nil {
-		return c.serve.err
-	}
 	for _, name := range c.destinationNames {
 		if before, ok := old.destinations[name]; ok && before.err == nil && c.destinations[name].err != nil {
 			return c.destinations[name].err

@@ -10,6 +10,10 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"github.com/labstack/echo/v4"
+	"github.com/temporalio/ui-server/v2/server/api"
+
 	ui "github.com/temporalio/ui-server/v2/server"
 	uiconfig "github.com/temporalio/ui-server/v2/server/config"
 	uioptions "github.com/temporalio/ui-server/v2/server/server_options"
@@ -30,7 +34,7 @@ func (s *Server) startUI(ctx context.Context, port int) error {
 		DisableNewsFetch:   true,
 		NotifyOnNewVersion: false,
 	}
-	server := ui.NewServer(uioptions.WithConfigProvider(cfg))
+	server := ui.NewServer(uioptions.WithConfigProvider(cfg), uioptions.WithAPIMiddleware([]api.Middleware{guardAPI}))
 	// The UI ends the process if it cannot listen, and takes no listener. So it
 	// gets a port that nobody competes for, behind a proxy on the preferred one.
 	ports, err := freePorts(0)
@@ -56,6 +60,16 @@ func (s *Server) startUI(ctx context.Context, port int) error {
 	})
 }
 
+// guardAPI keeps web sites from the calls that read or change anything, on the UI's own port as on the proxy's.
+func guardAPI(echo.Context) runtime.ServeMuxOption {
+	return runtime.WithMiddlewares(func(next runtime.HandlerFunc) runtime.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request, path map[string]string) {
+			call := func(w http.ResponseWriter, r *http.Request) { next(w, r, path) }
+			web.Guard(http.HandlerFunc(call), true, func() string { return "" }).ServeHTTP(w, r)
+		}
+	})
+}
+
 func (s *Server) proxyUI(preferred, to int) error {
 	listener, err := listen(preferred)
 	if err != nil {
@@ -63,7 +77,7 @@ func (s *Server) proxyUI(preferred, to int) error {
 	}
 	handler := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address(to)})
 	handler.ErrorLog = log.New(io.Discard, "", 0) // a closed tab cuts long polls
-	proxy := &http.Server{Handler: web.Guard(handler, true, func() string { return "" }), ReadHeaderTimeout: time.Minute}
+	proxy := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
 	go func() { _ = proxy.Serve(listener) }() // it ends with Close
 	s.closers = append(s.closers, proxy.Close)
 	s.UI = "http://" + listener.Addr().String()

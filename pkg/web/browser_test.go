@@ -16,9 +16,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hubweave/hubweave/pkg/report"
 	"github.com/hubweave/hubweave/pkg/sim/programs"
-	"github.com/hubweave/hubweave/pkg/spool"
 )
 
 var screenshots = flag.String("screenshots", "", "the folder for a picture of every state")
@@ -132,8 +130,7 @@ func TestThePageKeepsItselfFresh(t *testing.T) {
 	b.open("/syncs/crm")
 	b.tabTo("pause")
 	b.service.change(func() {
-		b.service.all[0].Overdue = true // which replaces the buttons
-		b.service.all[0].Live = report.Live{Steps: []report.Step{{Label: "contacts", Progress: spool.Progress{Records: 77_777}}}}
+		b.service.all[0].OpenRun, b.service.all[0].Schedule = "", "every 77,777 s" // which moves the buttons
 	})
 	b.await(`document.body.innerText.includes("77,777")`)
 	require.Equal(t, "pause", b.eval("document.activeElement.id"))

@@ -15,7 +15,7 @@ func Chromium(t testing.TB) context.Context {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(Find(t, "chromium")), chromedp.WSURLReadTimeout(time.Minute),
 		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	limited, end := context.WithTimeout(context.Background(), 3*time.Minute)
+	limited, end := context.WithTimeout(context.Background(), 2*time.Minute)
 	t.Cleanup(end)
 	browser, stop := chromedp.NewExecAllocator(limited, options...)
 	t.Cleanup(stop)

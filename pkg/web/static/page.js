@@ -1,22 +1,26 @@
 const refreshEvery = 2000;
 
-// Swaps in each part of the page that has changed, and keeps the reader's focus and selection.
+// Changes only what differs, so that focus, a selection and a screen reader's place all stay.
+function morph(old, fresh) {
+  if (old.isEqualNode(fresh)) return;
+  if (old.nodeName !== fresh.nodeName || old.id !== fresh.id || !old.attributes) return old.replaceWith(fresh);
+  for (const { name } of [...old.attributes]) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+  for (const { name, value } of fresh.attributes) old.setAttribute(name, value);
+  const [before, after] = [[...old.childNodes], [...fresh.childNodes]];
+  after.forEach((child, i) => (before[i] ? morph(before[i], child) : old.append(child)));
+  before.slice(after.length).forEach((child) => child.remove());
+}
+
 async function refresh() {
   const offline = document.getElementById("offline");
   try {
     const reply = await fetch(location.origin + location.pathname);
-    const fresh = new DOMParser().parseFromString(await reply.text(), "text/html").querySelector("main");
+    const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
     offline.hidden = reply.ok;
-    if (!reply.ok || !getSelection().isCollapsed) return;
-    const main = document.querySelector("main");
-    const focused = document.activeElement.id;
-    const [before, after] = [[...main.children], [...fresh.children]];
-    after.forEach((part, i) => {
-      if (!before[i]) main.append(part);
-      else if (!part.isEqualNode(before[i])) before[i].replaceWith(part);
-    });
-    before.slice(after.length).forEach((part) => part.remove());
-    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+    if (!reply.ok) return;
+    const focused = document.activeElement;
+    morph(document.querySelector("main"), fresh.querySelector("main"));
+    if (!focused.isConnected) document.getElementById(focused.id)?.focus({ preventScroll: true });
   } catch {
     offline.hidden = false;
   }
