@@ -1,7 +1,6 @@
 package activities
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -30,6 +29,9 @@ func (a *Activities) BindSpool(ctx context.Context) error {
 	if !a.Cluster {
 		return nil
 	}
+	if err := a.Connections.CheckSpool(); err != nil {
+		return err
+	}
 	state := a.spool().State()
 	found, err := spool.Get[mark](state, markFile)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -37,8 +39,8 @@ func (a *Activities) BindSpool(ctx context.Context) error {
 			found, err = spool.Get[mark](state, markFile)
 		}
 	}
-	if err := cmp.Or(err, state.Probe()); err != nil {
-		return fmt.Errorf("the spool cannot be used: %w", err)
+	if err != nil {
+		return err
 	}
 	if found.Name != a.Names {
 		return &config.Error{Path: "spool", Cause: fmt.Sprintf("the spool belongs to the name %q", found.Name),

@@ -2,7 +2,6 @@ package activities
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -30,8 +29,8 @@ func (a *Activities) HoldBudget(ctx context.Context) error {
 			activity.RecordHeartbeat(ctx)
 		case <-probes:
 			// One that hangs stops the heartbeats, which frees the budget too.
-			if err := a.spool().State().Probe(); err != nil {
-				return fmt.Errorf("the worker cannot use the spool: %w", err)
+			if err := a.Connections.CheckSpool(); err != nil {
+				return err
 			}
 		case <-ctx.Done():
 			return ctx.Err()

@@ -54,7 +54,7 @@ func (a *Activities) log(ctx context.Context, run report.Run) {
 	tables, _ := run.Totals()
 	level, facts := slog.LevelInfo, []any{"sync", run.Sync, "run_id", run.RunID, "status", run.Status,
 		"seconds", run.Took().Seconds(), "requests", run.Requests, "tables", tables, "rows", run.Rows()}
-	if run.Status != report.Succeeded {
+	if run.Status != report.Succeeded && !run.Cancelled {
 		level, facts = slog.LevelError, append(facts, "error", run.Failure())
 	}
 	a.Log.Log(ctx, level, "The run has ended.", facts...)

@@ -32,7 +32,13 @@ func checkCommand() *cli.Command {
 				return err
 			}
 			k := &checker{connections: connections, quiet: c.Bool("json")}
+			if settings := connections.Config(); settings.Spool != settings.DefaultSpool() {
+				k.report("spool", "use", connections.Spool().Locate(""), connections.CheckSpool())
+			}
 			k.all(c.Context, syncs)
+			for _, push := range connections.Config().Pushes {
+				note("The push %s is not tested here; `hubweave push %[1]s --dry-run` does that.", push.Name)
+			}
 			return k.finish()
 		}),
 	}

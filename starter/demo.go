@@ -75,7 +75,7 @@ func demo(c *cli.Context) (err error) {
 	} else {
 		say("\nThe tables are in %s. Try a query:\n", filepath.Join(c.String("dir"), "hubweave.duckdb"))
 	}
-	say("  %s query --config %s \"%s\"\n", program(), shellWord(box.File), choice.query)
+	say("  %s query --destination %s --config %s \"%s\"\n", program(), choice.destination, shellWord(box.File), choice.query)
 	return query(c.Context, connections, choice.destination, choice.query, &gridPrinter{})
 }
 

@@ -16,7 +16,10 @@ func historyCommand() *cli.Command {
 		Usage:     "list a sync's last 100 runs, newest first",
 		ArgsUsage: "SYNC",
 		Flags:     []cli.Flag{&cli.BoolFlag{Name: "tables", Usage: "show each run's tables", DisableDefaultText: true}},
-		Action: connected(func(c *cli.Context, connections *connect.Pool, name string) error {
+		Action: connectedInForce(func(c *cli.Context, connections *connect.Pool, name string, invalid error) error {
+			if invalid != nil {
+				note("The file is not valid, so this goes by the last good one: %v", invalid)
+			}
 			sync, err := connections.Config().Job(name)
 			if err != nil {
 				return err

@@ -124,8 +124,14 @@ func pairsAmong(offer *plan.Offer, objects []string) (pairs []string) {
 	chosen := namesOf(offer.Objects, func(o plan.Offered) bool {
 		return slices.ContainsFunc(objects, func(name string) bool { return name == config.All || name == o.ID || strings.EqualFold(name, o.Name) })
 	})
-	for _, pair := range namesOf(offer.Associations, readable) {
+	// Links are read from the more particular type, as the Fivetran layout needs them.
+	particular := func(name string) int { return -slices.Index([]string{"deals", "contacts", "companies"}, name) }
+	offered := namesOf(offer.Associations, readable)
+	for _, pair := range offered {
 		from, to, _ := strings.Cut(pair, ":")
+		if particular(from) < particular(to) && slices.Contains(offered, to+":"+from) {
+			continue
+		}
 		if slices.Contains(chosen, from) && slices.Contains(chosen, to) && !slices.Contains(pairs, to+":"+from) {
 			pairs = append(pairs, pair)
 		}

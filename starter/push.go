@@ -90,7 +90,7 @@ func confirmDelete(ctx context.Context, p *push.Plan) error {
 	if p.Counts.Rejected > int64(p.MaxErrors) || p.Rows.Rows == 0 {
 		return printPreview(ctx, p, false)
 	}
-	return consent(ctx, fmt.Sprintf("Archive %s %s in the HubSpot account %d?", report.Thousands(p.Rows.Rows), p.Type.Name, p.Account), "nothing was deleted")
+	return consent(ctx, fmt.Sprintf("Archive %s of %s in the HubSpot account %d?", report.Count(p.Rows.Rows, "record"), p.Type.Name, p.Account), "nothing was deleted")
 }
 
 func printPreview(ctx context.Context, p *push.Plan, asJSON bool) (err error) {
@@ -117,8 +117,8 @@ func printPreview(ctx context.Context, p *push.Plan, asJSON bool) (err error) {
 	if asJSON {
 		err = printJSON(result)
 	} else {
-		say("Nothing is written. Of %d rows, %d would be sent to %s %s; %d are unchanged, %d superseded and %d rejected.",
-			p.Counts.Rows, p.Rows.Rows, p.Operation, p.Type.Name, p.Counts.Unchanged, p.Counts.Superseded, p.Counts.Rejected)
+		say("Nothing is written. Of %s, %d would be sent to %s %s; %d are unchanged, %d superseded and %d rejected.",
+			report.Count(p.Counts.Rows, "row"), p.Rows.Rows, p.Operation, p.Type.Name, p.Counts.Unchanged, p.Counts.Superseded, p.Counts.Rejected)
 		for _, sample := range result.Samples {
 			payload, _ := json.Marshal(sample, json.Deterministic(true)) // it was read from JSON
 			say("  %s", payload)

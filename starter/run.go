@@ -76,6 +76,8 @@ func runSync(ctx context.Context, connections *connect.Pool, name string) (outco
 // attend works on the run that start returns, and shows its progress until it ends.
 func attend(ctx context.Context, connections *connect.Pool, name, command string, start func(*temporal) (client.WorkflowRun, error)) (outcome report.Run, err error) {
 	err = withTemporal(ctx, connections, forARun, func(t *temporal) error {
+		ctx, stop := t.whileServed(ctx)
+		defer stop()
 		if err := t.CheckAccount(ctx); err != nil {
 			return err
 		}
@@ -96,6 +98,8 @@ func attend(ctx context.Context, connections *connect.Pool, name, command string
 		switch {
 		case err == nil || ctx.Err() == nil:
 			return err
+		case errors.Is(context.Cause(ctx), errServeStopped):
+			return fmt.Errorf("%w; start it again, or `hubweave %s` goes on from here", errServeStopped, command)
 		case t.served:
 			return errors.New("interrupted; the run goes on in `hubweave serve`")
 		}

@@ -15,7 +15,7 @@ func TestDemo(t *testing.T) {
 	out := startIn(t, dir, "demo").exits(t, 0).stdout.String()
 	require.Contains(t, out, "Sync crm succeeded")
 
-	_, suggested, _ := strings.Cut(out, "query --config hubweave-demo/hubweave.yaml \"")
+	_, suggested, _ := strings.Cut(out, "query --destination local --config hubweave-demo/hubweave.yaml \"")
 	suggested, shown, _ := strings.Cut(suggested, "\"\n\n")
 	require.Equal(t, 3, strings.Count(shown, "@"))
 	require.Equal(t, shown, startIn(t, dir, "query", suggested, "--config", "hubweave-demo/hubweave.yaml").exits(t, 0).stdout.String())
@@ -41,6 +41,7 @@ func TestSandboxAnswersDataOutQueries(t *testing.T) {
 	require.NoError(t, box.Process.Signal(os.Interrupt))
 	box.exits(t, 0)
 	serve()
+	require.Contains(t, startIn(t, dir, "sandbox", "--dir", ".").exits(t, exitFailed).stderr.String(), "already running")
 	for _, warehouse := range []string{"", "[Sales]."} {
 		out := startIn(t, dir, "--format", "csv", "query", "SELECT [OBJECTID], JSON_VALUE([PROPERTIES], '$.email') AS [email] FROM "+
 			warehouse+"[hubspot_data_out_456].[OBJECT_WITH_OBJECT_PROPERTIES] WHERE [OBJECTTYPEID] = '0-1'").exits(t, 0).stdout.String()

@@ -25,21 +25,33 @@ func loadConfig(c *cli.Context) (*config.Config, error) {
 		return config.Load(c.String("config"))
 	}
 	settings, err := config.Load(config.FileName)
-	if errors.Is(err, fs.ErrNotExist) {
-		return config.Default(".")
+	if !errors.Is(err, fs.ErrNotExist) {
+		return settings, err
 	}
-	return settings, err
+	if settings, err = config.Default("."); err != nil {
+		return nil, err
+	}
+	// With no token and nothing from an earlier run, this is the wrong folder.
+	if _, err := settings.HubSpot(); err != nil && missing(settings.StateDir()) && missing("hubweave.duckdb") {
+		return nil, &config.Error{Cause: "there is no " + config.FileName + " here, and HUBSPOT_TOKEN is not set",
+			Fix: "change to its folder or name it with --config; or start with `hubweave init` or `hubweave demo`"}
+	}
+	return settings, nil
 }
 
 // connected makes a command's action of a function that takes the
 // configuration's connections and the command's argument.
 func connected(action func(c *cli.Context, connections *connect.Pool, argument string) error) cli.ActionFunc {
+	return connectedBy(loadConfig, action)
+}
+
+func connectedBy(load func(*cli.Context) (*config.Config, error), action func(*cli.Context, *connect.Pool, string) error) cli.ActionFunc {
 	return func(c *cli.Context) error {
 		arg, err := argument(c)
 		if err != nil {
 			return err
 		}
-		settings, err := loadConfig(c)
+		settings, err := load(c)
 		if err != nil {
 			return err
 		}

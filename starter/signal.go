@@ -11,7 +11,7 @@ func signalCommands() []*cli.Command {
 	return []*cli.Command{
 		signalCommand(activities.PauseSignal, "stop a sync's future runs", "is paused; a run that is under way goes on"),
 		signalCommand(activities.ResumeSignal, "let a paused sync run on its schedule again", "is resumed"),
-		signalCommand(activities.RunNowSignal, "have serve run a sync now, without waiting for it", "has a run open"),
+		signalCommand(activities.RunNowSignal, "have serve run a sync now, without waiting for it", "has been told to run; `hubweave status` shows how it goes"),
 		signalCommand(activities.ArchiveSignal, "cancel a sync's run, delete its schedule and free its sources", "is archived; its tables stay"),
 	}
 }
@@ -21,7 +21,7 @@ func signalCommand(signal activities.Signal, usage, done string) *cli.Command {
 		Name:      string(signal),
 		Usage:     usage,
 		ArgsUsage: "SYNC",
-		Action: connected(func(c *cli.Context, connections *connect.Pool, name string) error {
+		Action: connectedInForce(func(c *cli.Context, connections *connect.Pool, name string, invalid error) error {
 			if name == "" {
 				return cli.Exit("name the sync: "+c.Command.HelpName+" SYNC", exitUsage)
 			}
@@ -30,6 +30,9 @@ func signalCommand(signal activities.Signal, usage, done string) *cli.Command {
 				return err
 			}
 			return withTemporal(c.Context, connections, briefly, func(t *temporal) error {
+				if invalid != nil && !t.served {
+					return invalid // only `serve` has the whole of the last good file
+				}
 				queues := []string{t.Names.ControlQueue()}
 				if signal == activities.ArchiveSignal && t.own {
 					queues = append(queues, t.Names.RunQueue(sync.Name)) // an interrupted run has to clean up

@@ -48,6 +48,9 @@ func Main(args []string) int {
 	if err == nil {
 		return 0
 	}
+	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
+		err = errors.New("interrupted")
+	}
 	if message := err.Error(); message != "" {
 		note("hubweave: %s", message)
 	}
@@ -92,6 +95,9 @@ func commonFlags() []cli.Flag {
 func unknownCommand(c *cli.Context) error {
 	if !c.Args().Present() {
 		return cli.ShowAppHelp(c)
+	}
+	if c.Args().First() == "restore" {
+		return usage("there is no such command; `hubweave apply --restore SYNC` revives an archived sync")
 	}
 	var names []string
 	for _, command := range c.App.Commands {

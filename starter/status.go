@@ -1,14 +1,13 @@
 package starter
 
 import (
-	"cmp"
-	"errors"
 	"slices"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/hubweave/hubweave/pkg/config"
+	"github.com/hubweave/hubweave/pkg/connect"
 	"github.com/hubweave/hubweave/pkg/report"
 )
 
@@ -18,21 +17,12 @@ func statusCommand() *cli.Command {
 		Usage:       "show each sync's state, last success and next run",
 		ArgsUsage:   "[SYNC]",
 		Description: "It exits 1 if a sync's last run failed, or if it has had no success within its stale_after.",
-		Action:      status,
+		Action:      connectedInForce(status),
 	}
 }
 
-func status(c *cli.Context) (err error) {
-	name, err := argument(c)
-	if err != nil {
-		return err
-	}
-	settings, invalid := loadConfig(c)
-	if invalid != nil {
-		if settings, err = recallInForce(cmp.Or(c.String("config"), config.FileName)); err != nil {
-			return invalid
-		}
-	}
+func status(c *cli.Context, connections *connect.Pool, name string, invalid error) (err error) {
+	settings := connections.Config()
 	syncs := settings.Jobs()
 	if name != "" {
 		job, err := settings.Job(name)
@@ -40,8 +30,6 @@ func status(c *cli.Context) (err error) {
 			return err
 		}
 	}
-	connections := connectTo(settings)
-	defer func() { err = errors.Join(err, connections.Close()) }()
 
 	states := make([]report.Sync, len(syncs))
 	if err := withTemporal(c.Context, connections, briefly, func(t *temporal) (err error) {

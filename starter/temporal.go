@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -35,6 +36,7 @@ type temporal struct {
 	// served says that a `serve` in another process does the work.
 	served  bool
 	own     bool
+	serving *flock.Flock // which that `serve` holds
 	closers []func() error
 }
 
@@ -47,6 +49,11 @@ func withTemporal(ctx context.Context, connections *connect.Pool, how stay, use 
 			err = errors.Join(err, t.closers[i]())
 		}
 	}()
+	if how != briefly {
+		if err := connections.CheckSpool(); err != nil {
+			return err
+		}
+	}
 	// Commands report failures themselves, in the user's terms.
 	quiet := slog.New(slog.DiscardHandler)
 	var c client.Client
@@ -77,6 +84,25 @@ func (t *temporal) poll(queues ...string) error {
 	return t.Poll(queues...)
 }
 
+var errServeStopped = errors.New("`hubweave serve` has stopped")
+
+// whileServed ends with the `serve` that does the work. Its port may then go to another folder's Temporal.
+func (t *temporal) whileServed(ctx context.Context) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		for ; t.served && ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
+			if free, _ := t.serving.TryRLock(); free {
+				cancel(errors.Join(errServeStopped, t.serving.Unlock()))
+			}
+		}
+	})
+	return ctx, func() {
+		cancel(nil)
+		watching.Wait()
+	}
+}
+
 // unattended reports that nothing is known to run the schedules.
 func (t *temporal) unattended() bool { return !t.served && !worker.ClusterNamed() }
 
@@ -86,7 +112,7 @@ func (t *temporal) findOrStart(ctx context.Context, stateDir string, how stay) e
 	}
 	dir := filepath.Join(stateDir, "temporal")
 	serving, guests := flock.New(filepath.Join(stateDir, "serve.lock")), flock.New(filepath.Join(stateDir, "guests.lock"))
-	t.closers = append(t.closers, serving.Close, guests.Close)
+	t.serving, t.closers = serving, append(t.closers, serving.Close, guests.Close)
 
 	for began, told := time.Now(), false; ; {
 		if found, err := t.find(dir, how, serving, guests); found || err != nil {

@@ -41,7 +41,7 @@ func (s *Service) unready(ctx context.Context) string {
 	if _, err := s.Temporal.CheckHealth(ctx, &client.CheckHealthRequest{}); err != nil {
 		return "Temporal does not answer"
 	}
-	if s.Connections.Spool().State().Probe() != nil {
+	if s.Connections.CheckSpool() != nil {
 		return "the spool cannot be used"
 	}
 	return ""

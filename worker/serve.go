@@ -41,6 +41,9 @@ func (s *Service) Serve(ctx context.Context, applied func(*config.Config) error)
 			if delay = min(2*delay, slowestReapply); edited {
 				delay = firstReapply
 			}
+			if current != nil && fixedAtStart(settings) != fixedAtStart(current) {
+				slog.Warn("A change to name, spool or serve.listen takes effect only after a restart.")
+			}
 			current, retry = settings, time.Time{}
 			if err := s.pollAll(ctx, settings); err != nil {
 				return err
@@ -59,6 +62,11 @@ func (s *Service) Serve(ctx context.Context, applied func(*config.Config) error)
 		}
 	}
 	return nil
+}
+
+func fixedAtStart(settings *config.Config) string {
+	page, _ := settings.Serve()
+	return fmt.Sprint(settings.Name, settings.Spool.Path, settings.Spool.Azure, page.Listen)
 }
 
 // pollAll leaves to the cluster's other workers what this one cannot run. It refuses to start with nothing that it can.

@@ -47,7 +47,7 @@ func (s *Service) addSchedule(ctx context.Context, state *report.Sync) error {
 		return nil
 	}
 	if state.Status == report.Paused {
-		if state.Status = report.Scheduled; state.LastRun != nil {
+		if state.Status = report.Scheduled; state.LastRun != nil && !state.LastRun.Cancelled {
 			state.Status = state.LastRun.Status
 		}
 	}

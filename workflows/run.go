@@ -213,7 +213,7 @@ func (r *run) patiently(ctx workflow.Context, step func() error) error {
 func (r *run) finish(ctx workflow.Context) (report.Run, error) {
 	r.report.Finished, r.report.Status = workflow.Now(ctx), report.Succeeded
 	if r.report.Error != "" || r.report.Any(report.TableFailed) {
-		r.report.Status = report.Failed
+		r.report.Status, r.report.Cancelled = report.Failed, ctx.Err() != nil
 	}
 	detached, _ := workflow.NewDisconnectedContext(ctx)
 	if err := workflow.ExecuteActivity(asStep(detached, "Clean up"), steps.Finish, r.report).Get(detached, &r.report); err != nil {

@@ -221,6 +221,9 @@ func (c *Config) Destination(name string) (Destination, error) {
 
 // Sync returns the named sync, or the only one if name is empty.
 func (c *Config) Sync(name string) (Sync, error) {
+	if push, err := c.Push(name); name != "" && err == nil {
+		return Sync{}, &Error{Cause: push.Name + " is a push, and not a sync", Fix: "use `hubweave push " + push.Name + "`"}
+	}
 	return choose(c, "sync", name, c.Syncs, func(s Sync) string { return s.Name })
 }
 

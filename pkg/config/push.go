@@ -129,7 +129,11 @@ func (p Push) check(f fields) {
 }
 
 func (p Push) decodeField(n node) Field {
-	field := Field{Property: n.keyAsSource()}
+	property, err := parseSource(n.key)
+	if err != nil {
+		n.fail("not a property's internal name", "the form is `property: COLUMN`, such as `firstname: First name`")
+	}
+	field := Field{Property: property}
 	if isRecordID(field.Property) {
 		field.Property = RecordID
 	}

@@ -28,10 +28,13 @@ type AzureSpool struct {
 	SignInAs   string
 }
 
+// DefaultSpool is that of a file which names none.
+func (c *Config) DefaultSpool() Spool { return Spool{Path: filepath.Join(c.StateDir(), "spool")} }
+
 func (c *Config) decodeSpool(n node) Spool {
 	f := n.fields("path", "azure")
 	if !f["azure"].isSet() {
-		return Spool{Path: f["path"].filePath(filepath.Join(c.StateDir(), "spool"))}
+		return Spool{Path: f["path"].filePath(c.DefaultSpool().Path)}
 	}
 	return Spool{Path: f["path"].filePath(os.TempDir()), Azure: c.decodeAzureSpool(f["azure"])}
 }

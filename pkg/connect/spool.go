@@ -1,8 +1,11 @@
 package connect
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 
@@ -44,4 +47,16 @@ func (p *Pool) identityOf(name string) func() (azcore.TokenCredential, azcore.Cl
 		credential, options = made.Load().SignIn()
 		return credential, options, nil
 	}
+}
+
+// CheckSpool fails if the spool cannot be used. A path that never will do is a *config.Error.
+func (p *Pool) CheckSpool() error {
+	err := p.spool.State().Probe()
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.EROFS):
+		return &config.Error{Path: "spool.path", Cause: "the spool cannot be used: " + err.Error(), Fix: "name a folder that this user can write to"}
+	}
+	return fmt.Errorf("the spool cannot be used: %w", err)
 }

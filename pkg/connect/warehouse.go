@@ -1,6 +1,8 @@
 package connect
 
 import (
+	"os"
+
 	"github.com/hubweave/hubweave/pkg/config"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 	"github.com/hubweave/hubweave/pkg/warehouse/fabric"
@@ -8,8 +10,9 @@ import (
 
 // warehouseKey is a destination's settings without its secrets, which may rotate.
 type warehouseKey struct {
-	fabric config.Fabric
-	duckDB config.DuckDB
+	fabric    config.Fabric
+	duckDB    config.DuckDB
+	caWritten int64 // since a new authority needs new connections
 }
 
 // Warehouse returns the named destination, or the only one if name is empty.
@@ -22,6 +25,9 @@ func (p *Pool) Warehouse(name string) (*warehouse.Warehouse, error) {
 	if destination.Fabric != nil {
 		key.fabric = *destination.Fabric
 		key.fabric.ClientSecret, key.fabric.CertificatePassword = config.Secret{}, config.Secret{}
+		if ca, err := os.Stat(key.fabric.CAFile); err == nil {
+			key.caWritten = ca.ModTime().UnixNano()
+		}
 	} else {
 		key.duckDB = *destination.DuckDB
 	}

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -87,7 +88,9 @@ func (c *Client) retry(ctx context.Context, req request) error {
 			wait += jitter(c.options.Backoff << faults)
 			faults++
 		}
-		if faults == maxFaults || time.Now().After(deadline) {
+		// Nothing listens there, which whoever is waiting should hear within a second or so.
+		nobody := faults >= maxFaults/2 && errors.Is(err, syscall.ECONNREFUSED)
+		if faults == maxFaults || nobody || time.Now().After(deadline) {
 			return fmt.Errorf("gave up after %d tries: %w", tries, err)
 		}
 		if err := await(ctx, c.closed, time.After(wait)); err != nil {

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"runtime"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
@@ -107,6 +109,9 @@ func (c *Client) newRequest(ctx context.Context, req request, token string) (*ht
 func networkError(ctx context.Context, err error) error {
 	if errors.Is(context.Cause(ctx), errStalled) {
 		err = errStalled
+	}
+	if dial, ok := errors.AsType[*net.OpError](err); ok && errors.Is(err, syscall.ECONNREFUSED) && strings.HasPrefix(dial.Addr.String(), "127.") {
+		return fmt.Errorf("%w; is `hubweave sandbox`, or the proxy, running? If so, check hubspot.base_url", err)
 	}
 	return fmt.Errorf("%w; check the network, any proxy and hubspot.base_url", err)
 }

@@ -52,7 +52,7 @@ func (p *Plan) Conclude(ctx context.Context, root, run spool.Folder, r *report.R
 		return err
 	}
 	if counts.Rejected > int64(p.MaxErrors) && r.Error == "" {
-		r.Error = fmt.Sprintf("%d of the rows were rejected and `max_errors` is %d; the reasons are in %s", counts.Rejected, p.MaxErrors, counts.Rejects)
+		r.Error = fmt.Sprintf("%s rejected, and `max_errors` is %d; the reasons are in %s", report.Count(counts.Rejected, "row"), p.MaxErrors, counts.Rejects)
 	}
 	return nil
 }

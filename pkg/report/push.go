@@ -30,5 +30,5 @@ func (p Push) String() string {
 			parts = append(parts, Thousands(n)+" "+[]string{"unchanged", "superseded", "rejected", "uncertain", "not sent"}[i])
 		}
 	}
-	return fmt.Sprintf("%s rows: %s", Thousands(p.Rows), strings.Join(parts, ", "))
+	return fmt.Sprintf("%s: %s", Count(p.Rows, "row"), strings.Join(parts, ", "))
 }

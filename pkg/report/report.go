@@ -50,6 +50,8 @@ type Run struct {
 	Push *Push `json:"push,omitempty"`
 	// Error says why a run failed before it reached any table.
 	Error string `json:"error,omitempty"`
+	// Cancelled says that the run has failed only because someone ended it.
+	Cancelled bool `json:"cancelled,omitempty"`
 	// BadInput says that the Error is in the configuration.
 	BadInput bool `json:"bad_input,omitempty"`
 	// Notices are things to know that failed nothing.
@@ -83,6 +85,9 @@ func (r Run) Any(status TableStatus) bool {
 
 // Failure says in one line why the run failed, or is empty.
 func (r Run) Failure() string {
+	if r.Cancelled && r.Push == nil {
+		return "the run was cancelled"
+	}
 	failed := slices.DeleteFunc(slices.Clone(r.Tables), func(t Table) bool { return t.Status != TableFailed })
 	switch len(failed) {
 	case 0:

@@ -116,6 +116,9 @@ func SyncOf(root spool.Folder, name string, start time.Time, staleAfter time.Dur
 	if len(latest) > 0 {
 		s.LastRun, s.Status, s.LastSuccess, s.LastFull = &latest[0], latest[0].Status, latest[0].LastSuccess, latest[0].LastFull
 	}
+	if s.LastRun != nil && s.LastRun.Cancelled {
+		s.Status = Scheduled
+	}
 	since := s.LastSuccess
 	if since.IsZero() {
 		since = standing.Applied
@@ -137,5 +140,5 @@ func SyncOf(root spool.Folder, name string, start time.Time, staleAfter time.Dur
 
 // Failing reports whether the sync's last run failed, and that still matters.
 func (s Sync) Failing() bool {
-	return s.Status != Archived && s.LastRun != nil && s.LastRun.Status == Failed
+	return s.Status != Archived && s.LastRun != nil && s.LastRun.Status == Failed && !s.LastRun.Cancelled
 }

@@ -34,3 +34,11 @@ func Distance(at time.Time) string {
 	}
 	return Roughly(time.Since(at)) + " ago"
 }
+
+// Count writes a number of things, whose plural ends in s.
+func Count(n int64, thing string) string {
+	if n == 1 {
+		return "1 " + thing
+	}
+	return Thousands(n) + " " + thing + "s"
+}

@@ -18,6 +18,7 @@ import (
 	"github.com/hubweave/hubweave/pkg/hubspot"
 	"github.com/hubweave/hubweave/pkg/layout/dataout"
 	"github.com/hubweave/hubweave/pkg/plan"
+	"github.com/hubweave/hubweave/pkg/table"
 	"github.com/hubweave/hubweave/pkg/warehouse"
 )
 
@@ -40,8 +41,22 @@ const atOnce = 4
 type verifier struct {
 	Request
 	store     store
-	published map[string]warehouse.Published
-	chunks    *semaphore.Weighted // shared by all types, to bound memory
+	all       map[string]publications // by schema
+	published publications            // in the schema of data_out
+	chunks    *semaphore.Weighted     // shared by all types, to bound memory
+}
+
+// publications holds a schema's tables by name.
+type publications map[string]warehouse.Published
+
+func (v *verifier) inspect(ctx context.Context, p *plan.Plan) (all map[string]publications, err error) {
+	all = map[string]publications{}
+	for _, schema := range p.Schemas() {
+		if all[schema], err = v.Warehouse.Inspect(ctx, p.Run, schema); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
 }
 
 // Run makes the comparison. A difference is not an error.
@@ -51,10 +66,10 @@ func Run(ctx context.Context, request Request) (*Report, error) {
 		return nil, err
 	}
 	v := &verifier{Request: request, store: store{request.Warehouse, p.Schema}, chunks: semaphore.NewWeighted(atOnce)}
-	if v.published, err = v.Warehouse.Inspect(ctx, p.Run, p.Schema); err != nil {
+	if v.all, err = v.inspect(ctx, p); err != nil {
 		return nil, err
 	}
-	if len(v.published) == 0 {
+	if v.published = v.all[p.Schema]; !p.Published() {
 		return nil, fmt.Errorf("the sync %[1]s has published nothing from account %[2]d to %[3]s, so there is nothing to verify; run `hubweave run %[1]s` first",
 			v.Sync.Name, p.Run.Account, p.Schema)
 	}
@@ -76,16 +91,22 @@ func Run(ctx context.Context, request Request) (*Report, error) {
 
 // overtaken reports whether a table is known to have been published since the comparison began.
 func (v *verifier) overtaken(ctx context.Context, p *plan.Plan) bool {
-	now, err := v.Warehouse.Inspect(ctx, p.Run, p.Schema)
-	return err == nil && !maps.EqualFunc(now, v.published, func(a, b warehouse.Published) bool { return a.Version == b.Version })
+	now, err := v.inspect(ctx, p)
+	return err == nil && !maps.EqualFunc(now, v.all, func(a, b publications) bool {
+		return maps.EqualFunc(a, b, func(a, b warehouse.Published) bool { return a.Version == b.Version })
+	})
 }
 
 // countTables compares each table's row count with the one that was logged.
 func (v *verifier) countTables(ctx context.Context, p *plan.Plan, report *Report) error {
+	var ids []table.ID
 	for _, t := range p.Tables {
-		name := t.Definition.Name
-		if published, ok := v.published[name]; ok {
-			report.Tables = append(report.Tables, Table{Name: name, Logged: published.Rows,
+		id, name := t.Definition.ID, t.Definition.Name
+		if id.Schema != p.Schema {
+			name = id.String()
+		}
+		if published, ok := v.all[id.Schema][id.Name]; ok {
+			ids, report.Tables = append(ids, id), append(report.Tables, Table{Name: name, Logged: published.Rows,
 				CountOnly: name != dataout.Records && name != dataout.Values && name != dataout.History})
 		} else {
 			report.Skipped = append(report.Skipped, Skipped{name, "no run has published it yet"})
@@ -93,14 +114,14 @@ func (v *verifier) countTables(ctx context.Context, p *plan.Plan, report *Report
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(atOnce)
-	for i := range report.Tables {
+	for i, id := range ids {
 		t := &report.Tables[i]
-		if !v.published[t.Name].Exists {
+		if !v.all[id.Schema][id.Name].Exists {
 			t.Problem = "it was dropped or replaced"
 			continue
 		}
 		group.Go(func() (err error) {
-			if t.Rows, err = v.store.count(ctx, t.Name); t.Rows != t.Logged {
+			if t.Rows, err = (store{v.Warehouse, id.Schema}).count(ctx, id.Name); t.Rows != t.Logged {
 				t.Problem = fmt.Sprintf("it has %d rows, and the run left %d", t.Rows, t.Logged)
 			}
 			return err
@@ -110,6 +131,10 @@ func (v *verifier) countTables(ctx context.Context, p *plan.Plan, report *Report
 }
 
 func (v *verifier) compareTypes(ctx context.Context, p *plan.Plan, report *Report) error {
+	if !p.Layouts.DataOut {
+		report.Skipped = append(report.Skipped, Skipped{"the records' values", "only those of the data_out layout can be compared; add it to `layouts`"})
+		return nil
+	}
 	var comparisons []*comparison
 	for _, source := range p.Sources {
 		if source.Objects == nil || source.Objects.IDsOnly || source.Objects.Archived {

@@ -126,7 +126,8 @@ func (w *Warehouse) examine(ctx context.Context, s session, run Run, c *Candidat
 	case st.logged() && st.latest.sameWriter(run):
 		c.Status = Owned
 	case st.logged():
-		c.Refuse("", "it belongs to the sync %q of HubSpot account %d; give this sync another schema", st.latest.run.Sync, st.latest.run.Account)
+		c.Refuse("", "it belongs to the sync %q of HubSpot account %d; give this sync another schema or, if that one was renamed or is gone, drop %s",
+			st.latest.run.Sync, st.latest.run.Account, logID(t.Schema))
 	case found.view:
 		c.Refuse("", "it is a view, and hubweave needs the name for a table; rename or drop it")
 	default:

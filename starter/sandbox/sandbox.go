@@ -3,6 +3,7 @@ package sandbox
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -13,11 +14,13 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/gofrs/flock"
 	"github.com/joho/godotenv"
 
 	"github.com/hubweave/hubweave/pkg/config"
 	"github.com/hubweave/hubweave/pkg/sim/fabricsim"
 	"github.com/hubweave/hubweave/pkg/sim/hubspotsim"
+	"github.com/hubweave/hubweave/pkg/spool"
 )
 
 //go:embed hubweave.yaml
@@ -32,6 +35,14 @@ type Sandbox struct {
 
 	hubspot *hubspotsim.Running
 	fabric  *fabricsim.Server
+	lock    *flock.Flock
+}
+
+const portsFile = "ports.json"
+
+type ports struct {
+	HubSpot int             `json:"hubspot"`
+	Fabric  fabricsim.Ports `json:"fabric"`
 }
 
 // Start runs the simulators and writes their addresses and credentials into dir.
@@ -47,14 +58,22 @@ func Start(dir, destination string) (*Sandbox, error) {
 	if err := os.MkdirAll(data, 0o700); err != nil {
 		return nil, err
 	}
+	s.lock = flock.New(filepath.Join(data, "lock"))
+	if free, err := s.lock.TryLock(); !free {
+		return nil, cmp.Or(err, errors.New("a sandbox is already running in "+dir))
+	}
+	// The same ports keep other files that point here working.
+	used, _ := spool.Get[ports](spool.Open(data), portsFile)
 	var err error
-	if s.fabric, err = fabricsim.Start(fabricsim.Options{Dir: data}); err != nil {
-		return nil, fmt.Errorf("start the Fabric emulator (is a sandbox already running in %s?): %w", dir, err)
+	if s.fabric, err = fabricsim.Start(fabricsim.Options{Dir: data, Ports: used.Fabric}); err != nil {
+		return nil, errors.Join(err, s.lock.Close())
 	}
-	if s.hubspot, err = hubspotsim.Start(hubspotsim.Demo()); err != nil {
-		return nil, errors.Join(err, s.fabric.Close())
+	account := hubspotsim.Demo()
+	account.Port = used.HubSpot
+	if s.hubspot, err = hubspotsim.Start(account); err != nil {
+		return nil, errors.Join(err, s.fabric.Close(), s.lock.Close())
 	}
-	if err := errors.Join(s.writeVariables(env), s.writeConfig(destination)); err != nil {
+	if err := errors.Join(spool.Put(spool.Open(data), portsFile, ports{s.hubspot.Port, s.fabric.Ports}), s.writeVariables(env), s.writeConfig(destination)); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
@@ -93,7 +112,7 @@ var address = regexp.MustCompile(`\b(base_url|server|login|api|onelake): +(?:htt
 
 var firstDestination = regexp.MustCompile(`\bdestination: +(\w+)`)
 
-// writeConfig changes only the addresses in a file that is there, as ports differ at each start.
+// writeConfig changes only the addresses in a file that is there, as a port may have been taken.
 func (s *Sandbox) writeConfig(destination string) error {
 	text, err := os.ReadFile(s.File)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -116,5 +135,5 @@ func (s *Sandbox) writeConfig(destination string) error {
 // Close stops both simulators.
 func (s *Sandbox) Close() error {
 	s.hubspot.Close()
-	return s.fabric.Close()
+	return errors.Join(s.fabric.Close(), s.lock.Close())
 }

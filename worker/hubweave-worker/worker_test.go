@@ -171,7 +171,7 @@ func TestAWorkerThatDoesNotFitSaysSo(t *testing.T) {
 	c.edit("path: spool", "path: elsewhere")
 	refuses(2, "is not the spool that the name")
 	c.edit("path: spool", "path: hubweave.yaml")
-	refuses(1, "the spool cannot be used")
+	refuses(2, "the spool cannot be used")
 	c.edit("spool:", "name: other\nspool:")
 	refuses(2, "give each name a spool of its own")
 	c.configure("  local: {duckdb: {path: a.duckdb}}\nsyncs: {crm: {destination: local, objects: [deals]}}")

@@ -30,6 +30,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hubweave/hubweave/pkg/sim/fabricsim/tsql"
+	"github.com/hubweave/hubweave/pkg/sim/loopback"
 )
 
 // The collations that a warehouse can have.
@@ -37,6 +38,9 @@ const (
 	CaseSensitive   = tsql.CaseSensitive
 	CaseInsensitive = tsql.CaseInsensitive
 )
+
+// Ports are all that an emulator listens on.
+type Ports [6]int
 
 // Options describe the tenant to emulate.
 type Options struct {
@@ -46,6 +50,8 @@ type Options struct {
 	Warehouse string
 	// Collation is CaseSensitive by default.
 	Collation string
+	// Ports are those of an earlier start, which are used again if they are free.
+	Ports Ports
 	// Seed fixes the sequence of faults drawn at Switches.FaultRate.
 	Seed uint64
 	// Switches are those in force at the start.
@@ -64,6 +70,7 @@ type Server struct {
 	Addr      string
 	Warehouse string
 	Endpoints Endpoints
+	Ports     Ports
 	// CAFile is a PEM file that vouches for every endpoint.
 	CAFile   string
 	Identity Identity
@@ -131,7 +138,7 @@ func Start(opts Options) (*Server, error) {
 	err := s.open(opts)
 	if err == nil {
 		s.Set(func(switches *Switches) { *switches = opts.Switches })
-		err = s.listen(ctx)
+		err = s.listen(ctx, opts.Ports)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("start the Fabric emulator: %w", err), s.Close())
@@ -173,17 +180,17 @@ func (s *Server) open(opts Options) error {
 
 // listen opens every port before it serves any, because the services name
 // each other's addresses.
-func (s *Server) listen(ctx context.Context) error {
+func (s *Server) listen(ctx context.Context, preferred Ports) error {
 	var login, identity, api, oneLake, gateway, backend net.Listener
-	for _, slot := range []*net.Listener{&login, &identity, &api, &oneLake, &gateway, &backend} {
-		l, err := net.Listen("tcp", backendHost+":0")
+	for i, slot := range []*net.Listener{&login, &identity, &api, &oneLake, &gateway, &backend} {
+		l, err := loopback.Listen(preferred[i])
 		if err != nil {
 			return err
 		}
 		context.AfterFunc(ctx, func() { _ = l.Close() })
-		*slot = l
+		*slot, s.Ports[i] = l, loopback.Port(l)
 	}
-	address := func(l net.Listener) string { return net.JoinHostPort(gatewayHost, strconv.Itoa(port(l))) }
+	address := func(l net.Listener) string { return net.JoinHostPort(gatewayHost, strconv.Itoa(loopback.Port(l))) }
 	s.Addr = address(gateway)
 	s.Endpoints = Endpoints{"https://" + address(login), "https://" + address(api), "https://" + address(oneLake)}
 	s.Identity = Identity{"http://" + identity.Addr().String() + identityPath, guid("identity header"), guid("user-assigned identity")}
@@ -195,8 +202,6 @@ func (s *Server) listen(ctx context.Context) error {
 	s.serveSQL(ctx, gateway, backend)
 	return nil
 }
-
-func port(l net.Listener) int { return l.Addr().(*net.TCPAddr).Port }
 
 func (s *Server) serveHTTPS(ctx context.Context, l net.Listener, handler http.Handler) {
 	s.serveHTTP(ctx, tls.NewListener(l, &tls.Config{Certificates: []tls.Certificate{s.trusted.gateway}}), handler)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hubweave/hubweave/pkg/sim/fabricsim/tds"
 	"github.com/hubweave/hubweave/pkg/sim/fabricsim/tsql"
+	"github.com/hubweave/hubweave/pkg/sim/loopback"
 )
 
 // backendName is where the gateway sends a client, as host\instance.
@@ -28,7 +29,7 @@ func (s *Server) serveSQL(ctx context.Context, gateway, backend net.Listener) {
 	first := hop(gatewayHost, func(sw Switches) *tls.Certificate { return &s.authority(sw.UntrustedGateway).gateway })
 	second := hop(backendName, func(sw Switches) *tls.Certificate { return &s.authority(sw.UntrustedBackend).backend })
 	first.Route = func() (tds.Route, bool) {
-		return tds.Route{Server: backendName, Port: uint16(port(backend))}, !s.current().NoRedirect
+		return tds.Route{Server: backendName, Port: uint16(loopback.Port(backend))}, !s.current().NoRedirect
 	}
 	s.services.Go(func() error { return first.Serve(ctx, gateway) })
 	s.services.Go(func() error { return second.Serve(ctx, backend) })

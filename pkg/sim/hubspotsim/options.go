@@ -9,6 +9,7 @@ const DefaultToken = "pat-sim-hubweave-sandbox"
 // empty account with no limits, latency, lag or faults.
 type Options struct {
 	Seed     uint64
+	Port     int    // for Start, if it is free
 	Token    string // default DefaultToken
 	PortalID int64  // default 4242424
 	TimeZone string // where the daily quota resets; default US/Eastern

@@ -13,7 +13,6 @@ package hubspotsim
 import (
 	"cmp"
 	"fmt"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -21,6 +20,8 @@ import (
 	"sync/atomic"
 	"time"
 	_ "time/tzdata" // the account's zone must load on hosts that have no zone files
+
+	"github.com/hubweave/hubweave/pkg/sim/loopback"
 )
 
 // Server is one simulated account and its API.
@@ -137,7 +138,8 @@ func (s *Server) SetClockOffset(offset time.Duration) { s.offset.Store(int64(off
 // Running is a Server that listens on loopback.
 type Running struct {
 	*Server
-	URL string // such as http://127.0.0.1:49152
+	URL  string // such as http://127.0.0.1:49152
+	Port int
 
 	http *http.Server
 }
@@ -145,11 +147,11 @@ type Running struct {
 // Start builds an account and serves it on a free loopback port until Close.
 func Start(o Options) (*Running, error) {
 	s := New(o)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := loopback.Listen(o.Port)
 	if err != nil {
 		return nil, fmt.Errorf("start the HubSpot simulator: %w", err)
 	}
-	r := &Running{Server: s, URL: "http://" + listener.Addr().String(), http: &http.Server{Handler: s, ReadHeaderTimeout: time.Minute}}
+	r := &Running{Server: s, Port: loopback.Port(listener), URL: "http://" + listener.Addr().String(), http: &http.Server{Handler: s, ReadHeaderTimeout: time.Minute}}
 	go func() { _ = r.http.Serve(listener) }() // it returns when Close is called
 	return r, nil
 }

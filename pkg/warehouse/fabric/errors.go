@@ -158,8 +158,11 @@ func unreachable(host, port string, err error) *warehouse.Fault {
 	if untrusted(err) {
 		return refuse(errUnreachable, "the certificate of %s is not trusted (%s); if a proxy inspects TLS, name its authority in `ca_file`", host, cause)
 	}
-	return warehouse.Fault{Retries: brief, Undone: true,
-		Message: fmt.Sprintf("cannot reach %s (%s); check the address, and that the firewall allows %s", host, cause, port)}.Of(errUnreachable)
+	message := fmt.Sprintf("cannot reach %s (%s); check the address, and that the firewall allows %s", host, cause, port)
+	if strings.HasPrefix(strings.TrimPrefix(host, "https://"), "localhost:") { // as the sandbox spells its addresses
+		message = fmt.Sprintf("cannot reach %s (%s); is `hubweave sandbox` running?", host, cause)
+	}
+	return warehouse.Fault{Retries: brief, Undone: true, Message: message}.Of(errUnreachable)
 }
 
 func passing(status int) bool {
