@@ -18,6 +18,7 @@ const holdBeat, probeEvery = 3 * time.Second, 15 * time.Second
 // Search replies do not say how much of their limit is left, and any fixed share
 // would lie idle while its worker had nothing to read. So one limiter has it all.
 func (a *Activities) HoldBudget(ctx context.Context) error {
+	a.sound(ctx)
 	stop, err := a.Spend()
 	if err != nil {
 		return err
@@ -37,6 +38,15 @@ func (a *Activities) HoldBudget(ctx context.Context) error {
 		case <-activity.GetWorkerStopChannel(ctx):
 			return handOver()
 		}
+	}
+}
+
+// sound makes one call, whose reply tells the limiter how much the last holder has just used.
+func (a *Activities) sound(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, holdBeat)
+	defer cancel()
+	if account, err := a.Connections.HubSpot(); err == nil {
+		_, _ = account.Account(ctx) // the steps report what is wrong
 	}
 }
 

@@ -68,7 +68,7 @@ func TestCheckGivesTheFix(t *testing.T) {
 		"no OneLake":     {set(func(s *fabricsim.Switches) { s.ExternalAppsOff, s.BulkCopyOff = true, true }), 0, `load: by insert, because .*apps external to Fabric`},
 		"secret's id":    {func(w *world) { w.edit("${FABRIC_CLIENT_SECRET}", "6f1c2a52-1111-4222-8333-944445555666") }, 1, `FAILED +warehouse: token: .*value, not its (id|ID)`},
 		"lakehouse":      {func(w *world) { w.edit(`"Sales"`, w.fabric.Lakehouse) }, 1, `FAILED +warehouse: item: .*" is a Lakehouse`},
-		"closed port":    {closePort, 1, `FAILED +warehouse: login: .*1433`},
+		"closed port":    {closePort, 1, `FAILED +warehouse: login: .*sandbox. running`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -285,7 +285,7 @@ func TestADeleteNeedsConsent(t *testing.T) {
 
 	w.configurePush(query, settings+", max_deletes: 2")
 	require.Contains(t, answer("", exitUsage), "--yes")
-	require.Contains(t, answer("n\n", exitFailed), "Archive 2 cars")
+	require.Contains(t, answer("n\n", exitFailed), "Archive 2 records of cars")
 	w.hubweave(0, "push", "out", "--dry-run", "--yes")
 	w.requireNoWrites()
 	answer("y\n", 0)

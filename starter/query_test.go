@@ -29,11 +29,11 @@ func TestBadUsage(t *testing.T) {
 		"needs an argument":         {"run", "crm", "--config"},
 		"too many arguments":        {"run", "a", "b"},
 		"with quotes around":        {"query", "SELECT", "1"},
-		"use table, csv or jsonl":   {"query", "SELECT 1", "--format", "xml"},
 		"HUBSPOT_TOKEN":             {"run"},
 		"elsewhere.yaml":            {"run", "--config", "elsewhere.yaml"},
 		"--destination duckdb or f": {"demo", "--destination", "snowflake"},
 	} {
 		require.Contains(t, startIn(t, dir, args...).exits(t, exitUsage).stderr.String(), message)
 	}
+	require.Contains(t, startWith(t, dir, []string{"HUBSPOT_TOKEN=unused"}, []string{"query", "SELECT 1", "--format", "xml"}).exits(t, exitUsage).stderr.String(), "use table, csv or jsonl")
 }

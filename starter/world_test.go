@@ -21,6 +21,7 @@ import (
 	"github.com/hubweave/hubweave/pkg/report"
 	"github.com/hubweave/hubweave/pkg/sim/fabricsim"
 	"github.com/hubweave/hubweave/pkg/sim/hubspotsim"
+	"github.com/hubweave/hubweave/pkg/sim/programs"
 )
 
 // asProgram makes the test binary act as hubweave, which saves linking a second one.
@@ -41,6 +42,7 @@ func TestMain(m *testing.M) {
 			}
 		}
 	}
+	programs.Overlap(1)
 	os.Exit(m.Run())
 }
 

@@ -4,11 +4,14 @@ package programs
 import (
 	"crypto/rand"
 	"encoding/base64"
+	"flag"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"testing"
 	"time"
 
@@ -95,4 +98,10 @@ func Azurite(t testing.TB) Storage {
 	_, err = s.Client.Create(t.Context(), nil)
 	require.NoError(t, err)
 	return s
+}
+
+// Overlap runs more tests at once than there are cores, since those that drive programs mostly
+// wait. Call it from TestMain, where -parallel can still override it.
+func Overlap(more int) {
+	_ = flag.Set("test.parallel", strconv.Itoa(runtime.GOMAXPROCS(0)+more)) // the flag exists in every test
 }
