@@ -18,7 +18,7 @@ const holdBeat, probeEvery = 3 * time.Second, 15 * time.Second
 // Search replies do not say how much of their limit is left, and any fixed share
 // would lie idle while its worker had nothing to read. So one limiter has it all.
 func (a *Activities) HoldBudget(ctx context.Context) error {
-	a.sound(ctx)
+	a.takeOver(ctx)
 	stop, err := a.Spend()
 	if err != nil {
 		return err
@@ -41,12 +41,11 @@ func (a *Activities) HoldBudget(ctx context.Context) error {
 	}
 }
 
-// sound makes one call, whose reply tells the limiter how much the last holder has just used.
-func (a *Activities) sound(ctx context.Context) {
+func (a *Activities) takeOver(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, holdBeat)
 	defer cancel()
 	if account, err := a.Connections.HubSpot(); err == nil {
-		_, _ = account.Account(ctx) // the steps report what is wrong
+		_ = account.TakeOver(ctx) // the steps report what is wrong
 	}
 }
 

@@ -24,7 +24,7 @@ type options struct {
 	unlimited                        bool
 	baseline, sources                bool
 	workers                          int
-	incremental, push                bool
+	incremental, push, commands      bool
 	deletions, archivals             int
 }
 
@@ -43,6 +43,7 @@ func main() {
 	flag.IntVar(&o.deletions, "deletions", 0, "with -incremental: records that are deleted for good")
 	flag.IntVar(&o.archivals, "archivals", 0, "with -incremental: records that are archived")
 	flag.BoolVar(&o.push, "push", false, "time 100,000 upserts from a file")
+	flag.BoolVar(&o.commands, "commands", false, "time each command, and the status page")
 	flag.StringVar(&o.bin, "bin", "bin", "the folder that has the programs")
 	flag.Parse()
 	if o.workers > 0 {
@@ -71,6 +72,9 @@ func (o options) run(ctx context.Context) (err error) {
 	}
 	fmt.Printf("%s × %g, history %t, into %s\n", o.shape, o.scale, o.history, o.destination)
 
+	if o.commands {
+		return o.timeCommands(ctx, account)
+	}
 	if o.incremental {
 		return o.measureChanges(ctx, account)
 	}

@@ -142,6 +142,14 @@ func (c *Client) Close() {
 // on a call whose context is Prepaid.
 func (c *Client) Ready(budget Budget) <-chan struct{} { return c.limiters[budget].ready }
 
+// TakeOver makes one call, whose reply tells the limiter how much another process has just used.
+func (c *Client) TakeOver(ctx context.Context) error {
+	general := c.limiters[General]
+	general.update(func() { general.pace.(*window).inherits = true })
+	_, err := c.Account(ctx)
+	return err
+}
+
 // PageSize is how many to ask for in a call that HubSpot caps at most.
 func (c *Client) PageSize(most int) int { return min(most, cmp.Or(c.options.PageSize, most)) }
 

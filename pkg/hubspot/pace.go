@@ -25,6 +25,8 @@ type window struct {
 	tiers  map[int]int
 	sent   []time.Time // within the last period, oldest first
 	others int         // calls in the period that were not ours
+	// inherits takes the next reply's others for a burst that has just ended, and not for a steady rival.
+	inherits bool
 	// A 429 shows that HubSpot has counted requests that are not in sent. Until
 	// those have expired, a burst would only draw more.
 	spreadUntil time.Time
@@ -62,13 +64,14 @@ func (w *window) answered(header http.Header) {
 	if remaining, told := headerInt(header, "X-HubSpot-RateLimit-Remaining"); ok && told && w.tiers == nil {
 		// Ours count from when they were sent, so a few can have left our window and not yet HubSpot's.
 		w.others = limit - remaining - len(w.sent)
-		if len(w.sent) < limit/10 && w.others > 0 {
+		if len(w.sent) < limit/10 && w.others > 0 && (w.others < limit/4 || w.inherits) {
 			// While we have sent few, the count is exact: another worker has planned the run, or has handed it over.
 			w.sent, w.others = append(w.sent, slices.Repeat([]time.Time{time.Now()}, w.others)...), 0
 		} else if w.others < limit/4 {
 			w.others = 0
 		}
 	}
+	w.inherits = false
 	if !w.learns || !ok || limit <= 0 {
 		return
 	}

@@ -85,7 +85,15 @@ func (p *planner) narrow(source *Source, defined []string) (names, notices []str
 func (p *planner) describePair(ctx context.Context, source *Source) (err error) {
 	pair := source.Pair
 	pair.Types, err = recall(p, source.Key, func(known []hubspot.LinkType) bool { return len(known) > 0 || source.optional },
-		p.readLinkTypes(ctx, pair.From, pair.To))
+		func() ([]hubspot.LinkType, error) {
+			// Every association has an inverse, so one call rules out both directions of most pairs under `all`.
+			if p.dispensable(*source) && pair.From.ID > pair.To.ID {
+				if inverse, err := p.readLinkTypes(ctx, pair.To, pair.From)(); err == nil && len(inverse) == 0 {
+					return nil, nil
+				}
+			}
+			return p.readLinkTypes(ctx, pair.From, pair.To)()
+		})
 	if p.dispensable(*source) && (err == nil && len(pair.Types) == 0 || hubspot.Status(err) == http.StatusBadRequest) {
 		source.absent = errNoSuchPair
 		return nil

@@ -44,8 +44,8 @@ type planner struct {
 	// surveyed holds, by type id, what a first page has shown.
 	surveyed map[string]finding
 
-	properties ahead[[]hubspot.Property]
-	linkTypes  ahead[[]hubspot.LinkType]
+	properties calls[[]hubspot.Property]
+	linkTypes  calls[[]hubspot.LinkType]
 }
 
 // Make asks HubSpot and the destination what they have, and changes neither.
