@@ -76,15 +76,15 @@ func (j Job) Rows() (rows *int64) {
 	return rows
 }
 
-// action is a button that sends a signal.
-type action struct {
+// Action is a button that sends a signal.
+type Action struct {
 	Signal, Label string
 	// Warning, if there is one, is shown before the signal is sent.
 	Warning string
 }
 
 // Actions returns what can be done to the job now.
-func (j Job) Actions() (actions []action) {
+func (j Job) Actions() (actions []Action) {
 	if j.Status == report.Archived {
 		return nil
 	}
@@ -98,8 +98,8 @@ func (j Job) Actions() (actions []action) {
 }
 
 // action has no label for an unknown signal.
-func (j Job) action(signal string) action {
-	a := action{Signal: signal, Label: map[string]string{"run-now": "Run now", "pause": "Pause", "resume": "Resume", "archive": "Archive"}[signal]}
+func (j Job) action(signal string) Action {
+	a := Action{Signal: signal, Label: map[string]string{"run-now": "Run now", "pause": "Pause", "resume": "Resume", "archive": "Archive"}[signal]}
 	switch {
 	case signal == "archive" && j.Push:
 		a.Warning = "This cancels an open run and deletes the schedule. What it has written to HubSpot stays."
@@ -111,8 +111,8 @@ func (j Job) action(signal string) action {
 	return a
 }
 
-// chart has a bar for each run, oldest first, in a box of 100 by 100.
-type chart struct {
+// Chart has a bar for each run, oldest first, in a box of 100 by 100.
+type Chart struct {
 	Bars    []bar
 	Longest time.Duration
 	Summary string
@@ -124,7 +124,7 @@ type bar struct {
 }
 
 // Chart shows how long the runs took.
-func (d Details) Chart() (c chart) {
+func (d Details) Chart() (c Chart) {
 	failed := 0
 	for _, run := range d.Runs {
 		if c.Longest = max(c.Longest, run.Took(), time.Second/10); run.Status == report.Failed {

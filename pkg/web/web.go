@@ -118,7 +118,7 @@ func (s site) confirm(w http.ResponseWriter, r *http.Request) error {
 	}
 	return render(w, http.StatusOK, "confirm.html", struct {
 		Details
-		Action action
+		Action Action
 	}{details, asked})
 }
 
