@@ -51,7 +51,7 @@ type Run struct {
 	// Error says why a run failed before it reached any table.
 	Error string `json:"error,omitempty"`
 	// Cancelled says that the run has failed only because someone ended it.
-	Cancelled bool `json:"cancelled,omitempty"`
+	Cancelled bool `json:"cancelled,omitzero"`
 	// BadInput says that the Error is in the configuration.
 	BadInput bool `json:"bad_input,omitempty"`
 	// Notices are things to know that failed nothing.

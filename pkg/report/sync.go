@@ -80,7 +80,7 @@ type Sync struct {
 	Status   Status `json:"status"`
 	Schedule string `json:"schedule,omitempty"`
 	// Paused is set where the Status would be Paused but for an open run.
-	Paused bool `json:"paused,omitempty"`
+	Paused bool `json:"paused,omitzero"`
 	// Overdue says that there has been no success within stale_after.
 	Overdue     bool      `json:"overdue"`
 	OverdueAt   time.Time `json:"overdue_at,omitzero"`
