@@ -25,7 +25,7 @@ func TestRecord(t *testing.T) {
 	for name, record := range map[string]func(*recording){
 		"success": recordSuccess, "failed_table": recordFailedTable, "quota_wait": recordQuotaWait,
 		"pause": recordPause, "archive": recordArchive, "restart": recordRestart,
-		"renewal": recordRenewal, "registry": recordRegistry, "due": recordDue, "push": recordPush,
+		"renewal": recordRenewal, "registry": recordRegistry, "due": recordDue, "push": recordPush, "cluster": recordCluster,
 	} {
 		t.Run(name, func(t *testing.T) { record(newRecording(t, server.Frontend, name)) })
 	}
@@ -164,4 +164,12 @@ func recordPush(r *recording) {
 	run, err := activities.StartPush(r.ctx, r.client, r.in.Name, r.in.Sync, activities.PushOptions{})
 	require.NoError(r.t, err)
 	r.save("push", execution{run.GetID(), run.GetRunID()}, enums.EVENT_TYPE_WORKFLOW_EXECUTION_COMPLETED)
+}
+
+// recordCluster saves the two workflows that stay open for as long as a cluster lives.
+func recordCluster(r *recording) {
+	r.work(&standIns{}, &controlStandIns{})
+	queue := r.in.Name.ControlQueue()
+	r.save("budget", r.start(r.in.Name.Budget(), queue, "Budget"), enums.EVENT_TYPE_ACTIVITY_TASK_SCHEDULED)
+	r.save("binding", r.start(r.in.Name.Bound("spool"), queue, "Binding"), enums.EVENT_TYPE_WORKFLOW_TASK_COMPLETED)
 }

@@ -64,8 +64,8 @@ func (w *window) answered(header http.Header) {
 	if remaining, told := headerInt(header, "X-HubSpot-RateLimit-Remaining"); ok && told && w.tiers == nil {
 		// Ours count from when they were sent, so a few can have left our window and not yet HubSpot's.
 		w.others = limit - remaining - len(w.sent)
-		if len(w.sent) < limit/10 && w.others > 0 && (w.others < limit/4 || w.inherits) {
-			// While we have sent few, the count is exact: another worker has planned the run, or has handed it over.
+		if w.others > 0 && (w.inherits || len(w.sent) < limit/10 && w.others < limit/4) {
+			// With few of ours under way, the count is exact: another worker has planned the run, or has handed it over.
 			w.sent, w.others = append(w.sent, slices.Repeat([]time.Time{time.Now()}, w.others)...), 0
 		} else if w.others < limit/4 {
 			w.others = 0

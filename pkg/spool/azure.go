@@ -62,7 +62,7 @@ func (b *blobs) path(name string) string   { return path.Join(b.Folder, name) }
 func (b *blobs) locate(name string) string { return b.Container + "/" + b.path(name) }
 func (b *blobs) below(dir string) *string  { return to.Ptr(strings.TrimPrefix(b.path(dir)+"/", "/")) }
 
-// client is made for each call, so that it has the current credentials. Connections are shared all the same.
+// client is made for each call, so that a sign-in that fails at first can be mended. Connections are shared all the same.
 func (b *blobs) client() (*container.Client, error) {
 	options := &container.ClientOptions{}
 	var credential azcore.TokenCredential

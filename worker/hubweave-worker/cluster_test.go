@@ -106,6 +106,7 @@ func (c *cluster) configure(rest string) {
 		spool = fmt.Sprintf("{path: spool, azure: {url: %q, account_key: %q}}", s.URL+"/crm", s.Key)
 	}
 	text := fmt.Sprintf(`hubspot: {token: %q, base_url: %q, page_size: 25}
+serve: {listen: 0}
 spool: %s
 destinations:
   warehouse:
@@ -157,7 +158,7 @@ type process struct {
 func (c *cluster) launch() *process {
 	path, err := program()
 	require.NoError(c, err)
-	p := &process{Cmd: exec.CommandContext(c.Context(), path, "--listen", "127.0.0.1:0"), ended: make(chan struct{})}
+	p := &process{Cmd: exec.CommandContext(c.Context(), path, "--listen", "127.0.0.1:0", "--status-page"), ended: make(chan struct{})}
 	p.Dir, p.Env, p.Stderr = c.dir, []string{"HOME=" + c.dir, "TEMPORAL_ADDRESS=" + c.temporal.Address}, io.MultiWriter(&p.log, c.logs)
 	require.NoError(c, p.Start())
 	go func() {
@@ -197,10 +198,15 @@ func (c *cluster) stop(workers ...*process) {
 }
 
 var loggedAddress = regexp.MustCompile(`"address":"(.*?)"`)
+var loggedPage = regexp.MustCompile(`"url":"http://(.*?)"`)
 
-// get asks a worker's monitor.
+// get asks a worker's monitor, or its status page.
 func (c *cluster) get(p *process, path string) (status int, body string) {
-	reply, err := http.Get("http://" + loggedAddress.FindStringSubmatch(p.log.String())[1] + path)
+	logged := loggedAddress
+	if strings.HasPrefix(path, "/syncs/") {
+		logged = loggedPage
+	}
+	reply, err := http.Get("http://" + logged.FindStringSubmatch(p.log.String())[1] + path)
 	require.NoError(c, err)
 	defer reply.Body.Close()
 	text, err := io.ReadAll(reply.Body)

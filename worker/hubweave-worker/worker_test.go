@@ -70,7 +70,7 @@ func TestThreeWorkersShareTheLimitsAndHandOver(t *testing.T) {
 	var reads atomic.Int64
 	c.hub.ResetStats()
 	c.hub.SetHook(func(r hubspotsim.Request) hubspotsim.Fault {
-		if (r.Family == hubspotsim.FamilyList || r.Family == hubspotsim.FamilyBatchRead) && reads.Add(1) == 60 {
+		if (r.Family == hubspotsim.FamilyList || r.Family == hubspotsim.FamilyBatchRead) && reads.Add(1) == 40 {
 			go func() { stopped <- c.stopHolder(workers) }()
 		}
 		return hubspotsim.NoFault
@@ -80,7 +80,7 @@ func TestThreeWorkersShareTheLimitsAndHandOver(t *testing.T) {
 	c.requireNothingLeft()
 	stats := c.hub.Stats()
 	require.Less(t, float64(stats.RateLimited), 0.03*float64(stats.Requests))
-	require.Less(t, reads.Load(), int64(3000/25+50), "what was read before the hand-over is not read again")
+	require.Less(t, reads.Load(), int64(3000/25+30), "what was read before the hand-over is not read again")
 
 	require.Len(t, stopped, 1)
 	gone := <-stopped
@@ -246,9 +246,11 @@ pushes:
 	require.Contains(t, metrics, `table="OBJECT_WITH_OBJECT_PROPERTIES"} 60`, "a table outlasts a failed run")
 	require.Contains(t, metrics, "hubweave_hubspot_daily_quota_left{")
 	require.Contains(t, c.logs.String(), "The webhook was not told.")
+	_, page := c.get(p, "/syncs/crm")
+	require.Contains(t, page, "SELECT TOP 100 * FROM [hubspot_data_out_crm]")
 	histories := c.histories()
 	require.Contains(t, histories, "OBJECT_PROPERTIES", "payloads are searched too")
-	for where, text := range map[string]string{"a history": histories, "the log": c.logs.String(), "the metrics": metrics, "a report": fmt.Sprint(reports)} {
+	for where, text := range map[string]string{"a history": histories, "the log": c.logs.String(), "the metrics": metrics, "the status page": page, "a report": fmt.Sprint(reports)} {
 		for _, marked := range []string{account.Token, wrongToken, c.fabric.ClientSecret, wrongSecret, c.storage.Key, hookPath, value, "eyJ0eXAi", "eyJhbGci"} {
 			require.NotContains(t, text, marked, where)
 			require.NotContains(t, text, base64.RawStdEncoding.EncodeToString([]byte(marked)), where)
