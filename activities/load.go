@@ -149,7 +149,6 @@ func (l *loader) follow(ctx context.Context, w *watch) error {
 	}
 }
 
-// nearlyDone is always so for changes, which are few.
 func (l *loader) load(ctx context.Context) (err error) {
 	parts, releases := make([]table.Part, len(l.parts)), make([]func(), len(l.parts))
 	var fetching errgroup.Group
@@ -173,6 +172,7 @@ func (l *loader) load(ctx context.Context) (err error) {
 	return err
 }
 
+// nearlyDone is always so for changes, which are few.
 func (l *loader) nearlyDone() bool {
 	return l.target.Merge != nil || !slices.ContainsFunc(l.manifests, func(m *spool.Manifest) bool { return !m.Last.NearlyDone() })
 }

@@ -1,7 +1,6 @@
 package starter
 
 import (
-	"bytes"
 	"fmt"
 	"io/fs"
 	"os"
@@ -10,7 +9,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -117,25 +115,7 @@ destinations:
 // process is a hubweave command that has been started.
 type process struct {
 	*exec.Cmd
-	stdout, stderr output
-}
-
-// output can be read while it is being written.
-type output struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.Write(p)
-}
-
-func (o *output) String() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.String()
+	stdout, stderr programs.Output
 }
 
 func startIn(t *testing.T, dir string, args ...string) *process { return startWith(t, dir, nil, args) }

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -68,11 +67,11 @@ type cluster struct {
 	client   client.Client
 	// storage is nil where the workers share a directory.
 	storage *programs.Storage
-	logs    *output // of all workers
+	logs    *programs.Output // of all workers
 }
 
 func newCluster(t *testing.T, account hubspotsim.Options, azure bool) *cluster {
-	c := &cluster{T: t, dir: t.TempDir(), temporal: programs.Temporal(t), logs: &output{}}
+	c := &cluster{T: t, dir: t.TempDir(), temporal: programs.Temporal(t), logs: &programs.Output{}}
 	if azure {
 		c.storage = new(programs.Azurite(t))
 	}
@@ -129,28 +128,10 @@ func (c *cluster) edit(from, to string) {
 	c.save(strings.Replace(string(text), from, to, 1))
 }
 
-// output can be read while it is being written.
-type output struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.Write(p)
-}
-
-func (o *output) String() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.String()
-}
-
 // process is a worker that has been started.
 type process struct {
 	*exec.Cmd
-	log   output
+	log   programs.Output
 	ended chan struct{}
 }
 
